@@ -1,0 +1,79 @@
+package gitfetch
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+)
+
+// ErrBadObject means that a commit or tree is not in git's format.
+var ErrBadObject = errors.New("malformed git object")
+
+// Commit is the part of a commit that leads to other objects.
+type Commit struct {
+	Tree    plumbing.Hash
+	Parents []plumbing.Hash
+}
+
+// ParseCommit reads a commit object.
+func ParseCommit(data []byte) (Commit, error) {
+	var c Commit
+	for line := range strings.Lines(string(data)) {
+		key, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		switch {
+		case key == "tree" && c.Tree.IsZero() && plumbing.IsHash(value):
+			c.Tree = plumbing.NewHash(value)
+		case c.Tree.IsZero():
+			return c, ErrBadObject
+		case key == "parent" && plumbing.IsHash(value):
+			c.Parents = append(c.Parents, plumbing.NewHash(value))
+		default:
+			return c, nil
+		}
+	}
+	return c, ErrBadObject
+}
+
+// TreeEntry is one name in a tree.
+type TreeEntry struct {
+	Name string
+	Mode filemode.FileMode // Dir, Regular, Executable, Symlink or Submodule
+	ID   plumbing.Hash
+}
+
+// ParseTree reads a tree object. Finding a skill reads every tree of a commit, so this
+// makes two allocations per tree where object.Tree makes several per entry.
+func ParseTree(data []byte) ([]TreeEntry, error) {
+	const idSize, typicalEntry = len(plumbing.ZeroHash), 36
+	entries := make([]TreeEntry, 0, len(data)/typicalEntry+1)
+	for rest := string(data); rest != ""; rest = rest[idSize:] {
+		var digits, name string
+		digits, rest, _ = strings.Cut(rest, " ")
+		name, rest, _ = strings.Cut(rest, "\x00")
+		mode, err := strconv.ParseUint(digits, 8, 32)
+		if err != nil || len(rest) < idSize {
+			return nil, ErrBadObject
+		}
+		entry := TreeEntry{Name: name, Mode: canonical(filemode.FileMode(mode))}
+		copy(entry.ID[:], rest)
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+// canonical reduces a mode as git does; old repositories hold modes such as 100664.
+func canonical(mode filemode.FileMode) filemode.FileMode {
+	switch kind := mode & 0o170000; {
+	case kind == filemode.Dir || kind == filemode.Symlink:
+		return kind
+	case kind != 0o100000:
+		return filemode.Submodule
+	case mode&0o100 != 0:
+		return filemode.Executable
+	default:
+		return filemode.Regular
+	}
+}

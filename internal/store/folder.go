@@ -1,0 +1,64 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+)
+
+// HasExecutableBit reports whether files on this platform carry an executable bit.
+const HasExecutableBit = runtime.GOOS != "windows"
+
+// Walk calls visit for everything in dir that is not a folder or litter, in a fixed
+// order, with its path from dir in forward slashes. It follows no symlink.
+func Walk(dir string, visit func(name string, entry fs.DirEntry) error) error {
+	var walk func(sub string) error
+	walk = func(sub string) error {
+		entries, err := os.ReadDir(filepath.Join(dir, sub))
+		for i := 0; err == nil && i < len(entries); i++ {
+			switch entry := entries[i]; {
+			case entry.IsDir():
+				err = walk(path.Join(sub, entry.Name()))
+			case !Litter(entry.Name()) || !entry.Type().IsRegular():
+				err = visit(path.Join(sub, entry.Name()), entry)
+			}
+		}
+		return err
+	}
+	return walk("")
+}
+
+// HashFolder lists and hashes the files in dir. What is not a regular file is never
+// opened: it is listed with a zero sum, which no file has.
+func HashFolder(dir string) (Listing, error) {
+	var listing Listing
+	err := Walk(dir, func(name string, entry fs.DirEntry) (err error) {
+		file := File{Path: name}
+		if entry.Type().IsRegular() {
+			file.Sum, file.Executable, err = hashFile(filepath.Join(dir, name))
+		}
+		listing = append(listing, file)
+		return err
+	})
+	return listing, err
+}
+
+func hashFile(path string) (sum Sum, executable bool, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return sum, false, err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	info, err := file.Stat()
+	if err != nil {
+		return sum, false, err
+	}
+	sum, err = HashCopy(file)
+	return sum, IsExecutable(info.Mode()), err
+}
+
+// IsExecutable reads a mode as git does: only the owner's bit counts.
+func IsExecutable(mode fs.FileMode) bool { return mode&0o100 != 0 }
