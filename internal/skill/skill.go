@@ -1,0 +1,207 @@
+// Package skill is the one model of a skill, read from any supported manifest.
+//
+// Reading is tolerant, because half of real skills break the Agent Skills specification:
+// what can be understood is understood, with a warning.
+package skill
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/text"
+)
+
+// File names and limits.
+const (
+	Markdown = "SKILL.md"
+	TOML     = "skill.toml"
+	ananke   = "ananke-skill.toml"
+
+	// MaxManifest is the size limit of a SKILL.md, or of any other manifest.
+	MaxManifest    = 4 << 20
+	maxFrontmatter = 256 << 10
+	maxDescription = 1024
+)
+
+// Kind is the kind of a package.
+type Kind string
+
+// The kinds that are treated specially. Kinds lists them all.
+const (
+	KindSkill  Kind = "skill"
+	KindBundle Kind = "bundle"
+)
+
+// Kinds are the kinds of package.
+var Kinds = []Kind{KindSkill, "agent", "prompt-pack", "policy-pack", "evaluator", "workflow", "tool-adapter", "context", KindBundle}
+
+// Skill is what a package says about itself.
+type Skill struct {
+	Name         string // legal, whatever was declared
+	DeclaredName string
+	Kind         Kind
+	Description  string
+	Version      string // a label, as written
+	License      string
+	Tags         []string
+	Domains      []string
+	Capabilities []string
+	Internal     bool // offered only when named
+
+	Dependencies map[string]Dependency
+	Needs        []string // skills that other tools' metadata says it requires
+	References   []string // paths in its text that lead out of its folder
+
+	AllowedTools  []string
+	Permissions   Permissions
+	autorun       []string
+	Compatibility Compatibility
+	Inputs        Inputs
+	Outputs       Outputs
+
+	Manifest string // the file in its folder that defines it
+	Entry    string // the file in its folder that an agent reads first, if any
+	Warnings []fault.Warning
+}
+
+// Dependency is another skill that a skill needs.
+type Dependency struct {
+	Git     string // empty for the same provider
+	Version string // a range, or empty
+}
+
+// Permissions are what a skill declares that its scripts need.
+type Permissions struct {
+	Read    List `toml:"filesystem_read" json:"filesystem_read"`
+	Write   List `toml:"filesystem_write" json:"filesystem_write"`
+	Network List `toml:"network" json:"network"`
+	Shell   List `toml:"shell" json:"shell"`
+}
+
+// Compatibility is where a skill says that it works.
+type Compatibility struct {
+	MCP           *bool             `json:"mcp"` // nil if it does not say
+	Platforms     []string          `json:"platforms"`
+	Runtimes      []string          `json:"runtimes"`
+	RequiredTools []string          `json:"required_tools"`
+	Hosts         map[string]string `json:"hosts"` // version ranges of host programs
+	Note          string            `json:"note,omitempty"`
+}
+
+// Inputs are what a skill works on.
+type Inputs struct {
+	RequiresContext   List `toml:"requires_context" json:"requires_context"`
+	AcceptedArtifacts List `toml:"accepted_artifacts" json:"accepted_artifacts"`
+}
+
+// Outputs are what a skill produces.
+type Outputs struct {
+	ExpectedArtifacts List   `toml:"expected_artifacts" json:"expected_artifacts"`
+	ResponseStyle     string `toml:"response_style" json:"response_style"`
+}
+
+// Problem is why a manifest cannot be read.
+type Problem struct {
+	Code  string // the kind of problem, such as "unclosed-frontmatter"
+	File  string
+	Line  int
+	Cause string
+}
+
+// TooLarge is the Code of a Problem that is a limit.
+const TooLarge = "too-large"
+
+func (p *Problem) Error() string { return p.Fault().Error() }
+
+// Fault returns the problem as the failure of a command that needed this skill.
+func (p *Problem) Fault() *fault.Error {
+	code := fault.ManifestInvalid
+	if p.Code == TooLarge {
+		code = fault.LimitExceeded
+	}
+	return fault.New(code, "%s", p.Cause).At(p.File, p.Line)
+}
+
+// CheckSize refuses a manifest that is past the limit, before it is read.
+func CheckSize(file string, size int64) error {
+	if size > MaxManifest {
+		return &Problem{Code: TooLarge, File: file, Cause: "the file is larger than the limit of 4 MiB"}
+	}
+	return nil
+}
+
+// IsMarkdown reports whether a file of this name is a SKILL.md, in any letter case.
+func IsMarkdown(name string) bool {
+	return len(name) == len(Markdown) && strings.EqualFold(name, Markdown)
+}
+
+// Defines reports whether a file of this name makes its folder a package.
+func Defines(name string) bool { return IsMarkdown(name) || name == TOML || name == ananke }
+
+// Read reads the skill in a folder of the given name. manifests holds the content of each
+// of its files for which Defines is true. An error is a *Problem.
+func Read(folder string, manifests map[string][]byte) (*Skill, error) {
+	s := &Skill{Kind: KindSkill}
+	names := slices.Sorted(maps.Keys(manifests)) // SKILL.md sorts before its other spellings
+	if i := slices.IndexFunc(names, IsMarkdown); i >= 0 {
+		if err := s.readMarkdown(names[i], text.Decode(manifests[names[i]])); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range []string{TOML, ananke} {
+		if data, ok := manifests[name]; ok {
+			if err := s.readTOML(name, text.Decode(data)); err != nil {
+				return nil, err
+			}
+			break
+		}
+	}
+	s.settle(folder)
+	return s, nil
+}
+
+// settle gives the skill its legal name, and notes what breaks the specification.
+func (s *Skill) settle(folder string) {
+	s.Name = cmp.Or(LegalName(s.DeclaredName), LegalName(folder), "skill")
+	switch {
+	case s.DeclaredName == "":
+	case s.DeclaredName != s.Name:
+		s.warn("name-normalised", "the name %q is not legal, so the skill is called %s", s.DeclaredName, s.Name)
+	case s.Name != folder:
+		s.warn("name-folder-mismatch", "the skill is named %s, unlike its folder", s.Name)
+	}
+	if length := utf8.RuneCountInString(s.Description); length > maxDescription {
+		s.warn("description-over-1024", "the description has %d characters, and some agents take only %d", length, maxDescription)
+	}
+}
+
+func (s *Skill) warn(code, format string, args ...any) {
+	s.Warnings = append(s.Warnings, fault.Warn(code, format, args...))
+}
+
+// Grants returns, sorted, everything that the skill may do without asking. files are the
+// paths in its folder.
+func (s *Skill) Grants(files []string) []string {
+	var items []string
+	add := func(prefix string, values []string) {
+		for _, value := range values {
+			// One item is one line of the permission hash.
+			items = append(items, prefix+strings.ReplaceAll(value, "\n", " "))
+		}
+	}
+	add("read:", s.Permissions.Read)
+	add("write:", s.Permissions.Write)
+	add("network:", s.Permissions.Network)
+	add("shell:", s.Permissions.Shell)
+	add("tool:", s.AllowedTools)
+	add("autorun:", s.autorun)
+	if slices.ContainsFunc(files, func(file string) bool { return strings.EqualFold(file, ".claude-plugin/plugin.json") }) {
+		items = append(items, "autorun:plugin")
+	}
+	slices.Sort(items)
+	return slices.Compact(items)
+}

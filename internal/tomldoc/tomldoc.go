@@ -1,0 +1,188 @@
+// Package tomldoc treats a TOML file as the text that a person wrote: it finds the line of
+// a key, and changes one value while every comment and every other line stays as it is.
+package tomldoc
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+// Doc is a valid TOML document with LF line ends.
+type Doc struct {
+	statements []statement
+}
+
+// statement is a table header, a key with its value, or a blank or comment line.
+type statement struct {
+	text   string   // with its final line end
+	key    toml.Key // from the root; nil for a blank or comment line
+	table  toml.Key // the table it stands in
+	header bool
+}
+
+func (s statement) isComment() bool { return strings.HasPrefix(strings.TrimSpace(s.text), "#") }
+func (s statement) isBlank() bool   { return strings.TrimSpace(s.text) == "" }
+
+func (s statement) under(key ...string) bool {
+	return len(s.key) >= len(key) && slices.Equal(s.key[:len(key)], key)
+}
+
+// Parse splits text into statements. The decoder decides where one ends: it is the
+// shortest run of lines that is a document of its own.
+func Parse(text string) *Doc {
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	var doc Doc
+	var table toml.Key
+	pending := ""
+	for line := range strings.Lines(text) {
+		pending += line
+		meta, err := toml.Decode(pending, new(struct{}))
+		if err != nil {
+			continue
+		}
+		s := statement{text: pending, table: table, header: strings.HasPrefix(strings.TrimSpace(pending), "[")}
+		// An inline table's own key is listed after those within it.
+		if keys := meta.Keys(); len(keys) > 0 {
+			own := slices.MinFunc(keys, func(a, b toml.Key) int { return len(a) - len(b) })
+			if s.key = slices.Concat(table, own); s.header {
+				s.key, s.table, table = own, own, own
+			}
+		}
+		doc.statements, pending = append(doc.statements, s), ""
+	}
+	if pending != "" {
+		doc.statements = append(doc.statements, statement{text: pending, table: table})
+	}
+	return &doc
+}
+
+func (d *Doc) String() string {
+	var b strings.Builder
+	for _, s := range d.statements {
+		b.WriteString(s.text)
+	}
+	return b.String()
+}
+
+// Line returns the line of text on which key is set, else that of the nearest key around
+// it, else 0.
+func Line(text string, key ...string) int {
+	statements := Parse(text).statements
+	for ; len(key) > 0; key = key[:len(key)-1] {
+		line := 1
+		for _, s := range statements {
+			if s.under(key...) {
+				return line
+			}
+			line += strings.Count(s.text, "\n")
+		}
+	}
+	return 0
+}
+
+// Set gives name in table a value, written as TOML. A new name goes in sorted position,
+// so that two branches which each add one usually merge. A new table goes at the end, or
+// ahead of any table named in before.
+func (d *Doc) Set(table, name, value string, before ...string) {
+	set := statement{text: Key(name) + " = " + value + "\n", key: toml.Key{table, name}, table: toml.Key{table}}
+	if i := slices.IndexFunc(d.statements, func(s statement) bool { return s.under(table, name) }); i >= 0 {
+		if old := &d.statements[i]; slices.Equal(old.key, set.key) && slices.Equal(old.table, set.table) {
+			indent := old.text[:len(old.text)-len(strings.TrimLeft(old.text, " \t"))]
+			old.text = indent + strings.TrimSuffix(set.text, "\n") + trailer(old.text)
+			return
+		}
+		d.Delete(table, name)
+	}
+	at := d.header(table, before) + 1
+	for i := at; i < len(d.statements) && !d.statements[i].header; i++ {
+		if s := d.statements[i]; s.key != nil {
+			if s.key[1] > name {
+				at = max(d.withComments(i), at)
+				break
+			}
+			at = i + 1
+		}
+	}
+	d.statements = slices.Insert(d.statements, at, set)
+}
+
+// header returns the index of a table's header, adding the table if need be.
+func (d *Doc) header(table string, before []string) int {
+	if i := slices.IndexFunc(d.statements, func(s statement) bool { return s.header && slices.Equal(s.key, toml.Key{table}) }); i >= 0 {
+		return i
+	}
+	header, blank := statement{text: "[" + table + "]\n", key: toml.Key{table}, table: toml.Key{table}, header: true}, statement{text: "\n"}
+	if i := slices.IndexFunc(d.statements, func(s statement) bool { return s.header && slices.Contains(before, s.key[0]) }); i >= 0 {
+		if above := d.withComments(i); above > 0 { // a comment at the very top is about the file
+			i = above
+		}
+		d.statements = slices.Insert(d.statements, i, header, blank)
+		return i
+	}
+	if n := len(d.statements); n > 0 && !d.statements[n-1].isBlank() {
+		d.statements = append(d.statements, blank)
+	}
+	d.statements = append(d.statements, header)
+	return len(d.statements) - 1
+}
+
+// withComments returns where statement i starts, counting the comments right above it.
+func (d *Doc) withComments(i int) int {
+	for i > 0 && d.statements[i-1].isComment() {
+		i--
+	}
+	return i
+}
+
+// Delete removes name from table, however it is written. Comments on lines of their own stay.
+func (d *Doc) Delete(table, name string) {
+	d.statements = slices.DeleteFunc(d.statements, func(s statement) bool { return s.under(table, name) })
+}
+
+// trailer returns what follows a statement's value: a comment if it has one, and the line end.
+func trailer(text string) string {
+	for i := strings.LastIndex(strings.TrimSuffix(text, "\n"), "\n") + 1; i < len(text); i++ {
+		if text[i] == '#' {
+			if _, err := toml.Decode(text[:i], new(struct{})); err == nil {
+				return text[len(strings.TrimRight(text[:i], " \t")):]
+			}
+		}
+	}
+	return "\n"
+}
+
+var positioned = regexp.MustCompile(`^toml: (?:line (\d+) )?\(last key "(.*?)"\): (.*)$`)
+
+// Explain returns the line and the cause of a decoding error, in words for the file's author.
+func Explain(err error) (line int, cause string) {
+	if parse, ok := errors.AsType[toml.ParseError](err); ok {
+		if parse.LastKey != "" && strings.HasPrefix(parse.Message, "must ") {
+			return parse.Position.Line, parse.LastKey + " " + parse.Message
+		}
+		return parse.Position.Line, parse.Message
+	}
+	if m := positioned.FindStringSubmatch(err.Error()); m != nil { // type errors have no structure
+		line, _ = strconv.Atoi(m[1])
+		return line, m[2] + " " + expected(m[3])
+	}
+	return 0, strings.TrimPrefix(err.Error(), "toml: ")
+}
+
+func expected(mismatch string) string {
+	_, goType, _ := strings.Cut(mismatch, "destination has type ")
+	if kind, ok := map[string]string{"string": "a string in quotes", "slice": "a list", "boolean": "true or false", "integer": "a number", "map": "a table"}[goType]; ok {
+		return "must be " + kind
+	}
+	if strings.Contains(mismatch, "expected table") {
+		return "must be a table"
+	}
+	return fmt.Sprintf("has the wrong type (%s)", mismatch)
+}

@@ -1,0 +1,93 @@
+package lock
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/internal/tomldoc"
+)
+
+// Edit returns a copy of the manifest after change has altered the copy's fields. Only the
+// lines of altered entries are rewritten, so comments and order stay.
+func (m *Manifest) Edit(change func(*Manifest)) (*Manifest, error) {
+	want := &Manifest{Agents: slices.Clone(m.Agents), Providers: maps.Clone(m.Providers), Skills: maps.Clone(m.Skills)}
+	change(want)
+	if want.written().equal(m.written()) {
+		return m, nil
+	}
+
+	doc := tomldoc.Parse(text.Decode(m.saved))
+	before, after := m.written(), want.written()
+	for i, table := range manifestTables {
+		for _, name := range sortedKeys(before[table]) {
+			if _, kept := after[table][name]; !kept {
+				doc.Delete(table, name)
+			}
+		}
+		for _, name := range sortedKeys(after[table]) {
+			if value := after[table][name]; value != before[table][name] {
+				doc.Set(table, name, value, manifestTables[i+1:]...)
+			}
+		}
+	}
+
+	// The edit was made on text, so only parsing it again proves it right.
+	edited, err := ParseManifest(savedLike(m.saved, doc.String()), m.dir)
+	if err != nil || !edited.written().equal(after) {
+		return nil, fault.New(fault.ProjectInvalid, "the file is laid out in a way that skillmoor cannot edit").At(ManifestFile, 0).
+			WithHint("give [install], [providers] and [skills] each a header line, or make this change by hand and run skillmoor install")
+	}
+	return edited, nil
+}
+
+var manifestTables = []string{"install", "providers", "skills"}
+
+// tables is a manifest as skillmoor would write it: TOML values by table and name.
+type tables map[string]map[string]string
+
+func (t tables) equal(other tables) bool { return reflect.DeepEqual(t, other) }
+
+func (m *Manifest) written() tables {
+	t := tables{"install": {}, "providers": {}, "skills": {}}
+	if m.Agents != nil {
+		t["install"]["agents"] = tomldoc.Strings(m.Agents)
+	}
+	for name, provider := range m.Providers {
+		t["providers"][name] = provider.written()
+	}
+	for key, request := range m.Skills {
+		t["skills"][key] = request.written()
+	}
+	return t
+}
+
+func (p Provider) written() string {
+	if p.Branch == "" {
+		return tomldoc.String(p.Source.URL)
+	}
+	var f tomldoc.Fields
+	f.Text("git", p.Source.URL)
+	f.Text("branch", p.Branch)
+	return f.Inline()
+}
+
+func (r Request) written() string {
+	var f tomldoc.Fields
+	f.Text("ref", r.Ref.String())
+	f.Text("path", r.Path)
+	f.Text("branch", r.Branch)
+	f.Text("rev", r.Rev)
+	if r.Agents != nil {
+		f.Raw("agents", tomldoc.Strings(r.Agents))
+	}
+	if r.Inactive {
+		f.Raw("active", "false")
+	}
+	if len(f) == 1 && r.Path == "" {
+		return tomldoc.String(r.Ref.String())
+	}
+	return f.Inline()
+}

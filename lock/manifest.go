@@ -1,0 +1,241 @@
+package lock
+
+import (
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/skillmoor/skillmoor/internal/agent"
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/source"
+	"github.com/skillmoor/skillmoor/internal/text"
+)
+
+// Manifest is skills.toml: what a project asks for. Change it through Edit.
+type Manifest struct {
+	// Agents are the agents to install for. It is nil if the file does not say.
+	Agents    []string
+	Providers map[string]Provider
+	// Skills are keyed by the name of the installed folder.
+	Skills map[string]Request
+
+	dir   string
+	saved []byte
+}
+
+// Provider is a repository that skills may come from.
+type Provider struct {
+	Source source.Source
+	// Branch is the branch to follow in place of the repository's default.
+	Branch string
+}
+
+// Request is one entry of [skills]: a ref, or a path to a skill of the project's own.
+type Request struct {
+	Ref    Ref
+	Branch string
+	Rev    string
+	Path   string
+	// Agents replace the project's agents for this skill, unless it is nil.
+	Agents []string
+	// Inactive keeps the skill locked but out of the agent folders.
+	Inactive bool
+}
+
+// Requirement returns what the request asks of the skill's version.
+func (r Request) Requirement() Requirement { return Require(r.Ref.Range, r.Branch, r.Rev) }
+
+// Bytes returns the file's content.
+func (m *Manifest) Bytes() []byte { return m.saved }
+
+// ErrorAt returns a PROJECT_INVALID error at the line of a key.
+func (m *Manifest) ErrorAt(key []string, format string, args ...any) *fault.Error {
+	return file{ManifestFile, text.Decode(m.saved)}.errorAt(key, format, args...)
+}
+
+// ParseManifest reads the skills.toml of the project in dir.
+func ParseManifest(data []byte, dir string) (*Manifest, error) {
+	p := manifestParser{file: file{ManifestFile, text.Decode(data)}}
+	p.m = &Manifest{Providers: map[string]Provider{}, Skills: map[string]Request{}, dir: dir, saved: data}
+	if err := p.parse(); err != nil {
+		return nil, err
+	}
+	return p.m, nil
+}
+
+type manifestParser struct {
+	file
+	meta toml.MetaData
+	m    *Manifest
+}
+
+// Entries of both tables are a string, which is short for the first field, or a table.
+type (
+	rawProvider struct {
+		Git    string `toml:"git"`
+		Branch string `toml:"branch"`
+	}
+	rawRequest struct {
+		Ref    string   `toml:"ref"`
+		Path   string   `toml:"path"`
+		Branch string   `toml:"branch"`
+		Rev    string   `toml:"rev"`
+		Agents []string `toml:"agents"`
+		Active *bool    `toml:"active"`
+	}
+)
+
+func manifestKeys(table toml.Key) []string {
+	switch {
+	case len(table) == 0:
+		return []string{"install", "providers", "skills"}
+	case table[0] == "install":
+		return []string{"agents"}
+	case table[0] == "providers":
+		return []string{"git", "branch"}
+	default:
+		return []string{"ref", "path", "branch", "rev", "agents", "active"}
+	}
+}
+
+func (p *manifestParser) parse() (err error) {
+	var raw struct {
+		Install struct {
+			Agents []string `toml:"agents"`
+		} `toml:"install"`
+		Providers map[string]toml.Primitive `toml:"providers"`
+		Skills    map[string]toml.Primitive `toml:"skills"`
+	}
+	if p.meta, err = toml.Decode(p.text, &raw); err != nil {
+		if line := p.conflictLine(); line > 0 {
+			return fault.New(fault.ProjectInvalid, "the file has merge conflict markers").At(p.name, line).
+				WithHint("resolve them by hand, then run skillmoor lock")
+		}
+		return p.syntaxError(err).WithHint("correct that line; the file is TOML, so text goes in quotes")
+	}
+	if err := p.checkTables(p.meta, "providers", "skills"); err != nil {
+		return err
+	}
+	providers, err := decodeEntries(p, "providers", raw.Providers, func(git string) rawProvider { return rawProvider{Git: git} })
+	if err != nil {
+		return err
+	}
+	requests, err := decodeEntries(p, "skills", raw.Skills, func(ref string) rawRequest { return rawRequest{Ref: ref} })
+	if err != nil {
+		return err
+	}
+	if err := p.unknownKey(p.meta, manifestKeys); err != nil {
+		return err
+	}
+
+	p.m.Agents = raw.Install.Agents
+	if err := p.checkAgents(toml.Key{"install", "agents"}, p.m.Agents); err != nil {
+		return err
+	}
+	for _, name := range sortedKeys(providers) {
+		if p.m.Providers[name], err = p.provider(name, providers[name]); err != nil {
+			return err
+		}
+	}
+	keys := sortedKeys(requests)
+	for _, key := range keys {
+		if p.m.Skills[key], err = p.request(key, requests[key]); err != nil {
+			return err
+		}
+	}
+	return p.checkKeys(keys)
+}
+
+func decodeEntries[T any](p *manifestParser, table string, values map[string]toml.Primitive, short func(string) T) (map[string]T, error) {
+	entries := make(map[string]T, len(values))
+	for _, name := range sortedKeys(values) {
+		var entry T
+		var err error
+		switch p.meta.Type(table, name) {
+		case "Integer", "Float", "Bool", "Datetime", "Array", "ArrayHash":
+			return nil, p.errorAt(toml.Key{table, name}, "%s must be a string or a table", toml.Key{table, name}).
+				WithHint("its table takes the keys %s", strings.Join(manifestKeys(toml.Key{table}), ", "))
+		}
+		if text := ""; p.meta.PrimitiveDecode(values[name], &text) == nil {
+			entry = short(text)
+		} else if err = p.meta.PrimitiveDecode(values[name], &entry); err != nil {
+			return nil, p.syntaxError(err).WithHint("correct that value")
+		}
+		entries[name] = entry
+	}
+	return entries, nil
+}
+
+func (p *manifestParser) checkAgents(key toml.Key, ids []string) error {
+	for _, id := range ids {
+		if _, known := agent.Find(id); !known {
+			return p.errorAt(key, "unknown agent %q", id).WithHint("%s", agent.Suggest(id))
+		}
+	}
+	return nil
+}
+
+func (p *manifestParser) provider(name string, raw rawProvider) (Provider, error) {
+	key := toml.Key{"providers", name}
+	src, err := source.Parse(raw.Git, p.m.dir)
+	switch {
+	case !ValidProvider(name):
+		return Provider{}, p.errorAt(key, "%q cannot be a provider's name", name).WithHint("use letters, digits and hyphens")
+	case err != nil:
+		return Provider{}, p.errorAt(key, "provider %s: %v", name, err).WithHint("give the URL that git clone takes")
+	case src.HadSecret:
+		return Provider{}, p.errorAt(key, "the URL of provider %s holds a login, and this file is shared", name).
+			WithHint("write %s, and change the secret if it was ever committed", src.URL)
+	case src.Within != "" || src.Browsed != "":
+		return Provider{}, p.errorAt(key, "provider %s names a place inside a repository", name).
+			WithHint("write %s, and give the path in the skill's ref", src.URL)
+	}
+	return Provider{Source: src, Branch: raw.Branch}, nil
+}
+
+func (p *manifestParser) request(name string, raw rawRequest) (Request, error) {
+	key := toml.Key{"skills", name}
+	r := Request{Branch: raw.Branch, Rev: raw.Rev, Agents: raw.Agents, Inactive: raw.Active != nil && !*raw.Active}
+	if err := p.checkAgents(append(key, "agents"), r.Agents); err != nil {
+		return r, err
+	}
+	if raw.Path != "" {
+		if raw.Ref != "" || raw.Branch != "" || raw.Rev != "" {
+			return r, p.errorAt(key, "%s has a path, so it cannot also have a ref, branch or rev", name).
+				WithHint(`for a folder in a provider, write ref = "provider:path/to/skill"`)
+		}
+		r.Path = path.Clean(strings.ReplaceAll(raw.Path, `\`, "/"))
+		return r, nil
+	}
+
+	var err error
+	if r.Ref, err = ParseRef(raw.Ref); err != nil || r.Ref.Provider == "" {
+		cause := "it names no provider"
+		if err != nil {
+			cause = err.Error()
+		}
+		if source.IsURL(raw.Ref) {
+			cause = "it is a URL, which belongs under [providers]"
+		}
+		return r, p.errorAt(key, "the ref of %s is not valid: %s", name, cause).
+			WithHint(`write %s = "provider:skill", or { path = "folder" } for a skill of your own`, name)
+	}
+	if _, known := p.m.Providers[r.Ref.Provider]; !known {
+		return r, p.errorAt(key, "%s comes from %s, which is not under [providers]", name, r.Ref.Provider).
+			WithHint("%s", text.Suggest(r.Ref.Provider, sortedKeys(p.m.Providers), `add `+r.Ref.Provider+` = "URL" under [providers]`))
+	}
+	if r.Rev != "" && r.Branch != "" || r.Ref.Range != "" && r.Rev+r.Branch != "" {
+		return r, p.errorAt(key, "%s has more than one of a range, a branch and a rev", name).WithHint("keep one of them")
+	}
+	return r, nil
+}
+
+// PathOf returns the absolute folder of a path skill.
+func (m *Manifest) PathOf(r Request) string {
+	if dir := filepath.FromSlash(r.Path); filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(m.dir, r.Path)
+}

@@ -1,0 +1,111 @@
+package lock
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/skill"
+	"github.com/skillmoor/skillmoor/internal/source"
+	"github.com/skillmoor/skillmoor/internal/text"
+)
+
+const restoreHint = "skillmoor writes this file: restore it from git, or delete it and run skillmoor lock to pin afresh"
+
+// Parse reads a skills.lock. A lock is input from strangers, so every value is checked.
+func Parse(data []byte) (*Lock, error) {
+	f := file{LockFile, text.Decode(data)}
+	if line := f.conflictLine(); line > 0 {
+		return nil, fault.New(fault.ProjectInvalid, "the file has merge conflict markers").At(f.name, line).
+			WithHint("run skillmoor lock, which keeps the pins of both sides")
+	}
+	skills, err := f.entries()
+	if err != nil {
+		return nil, err
+	}
+	return &Lock{Skills: maps.Clone(skills), saved: data, parsed: skills}, nil
+}
+
+func (f file) entries() (map[string]Entry, error) {
+	raw := struct {
+		Version int              `toml:"version"`
+		Skills  map[string]Entry `toml:"skills"`
+	}{Skills: map[string]Entry{}}
+	meta, err := toml.Decode(f.text, &raw)
+	if err != nil { // a newer format may not fit these types, and then that is the news
+		var only struct{ Version int }
+		if _, versionErr := toml.Decode(f.text, &only); versionErr != nil || only.Version <= Version {
+			return nil, f.syntaxError(err).WithHint(restoreHint)
+		}
+		raw.Version = only.Version
+	}
+	switch {
+	case raw.Version > Version:
+		return nil, f.errorAt(toml.Key{"version"}, "the lock has version %d, from a newer skillmoor; this one reads version %d", raw.Version, Version).
+			WithHint("upgrade skillmoor")
+	case raw.Version != Version:
+		return nil, f.errorAt(toml.Key{"version"}, "the lock does not say version = %d", Version).WithHint(restoreHint)
+	case len(meta.Undecoded()) > 0:
+		return nil, f.errorAt(meta.Undecoded()[0], "unknown key %s", meta.Undecoded()[0]).WithHint(restoreHint)
+	}
+	if err := f.checkTables(meta, "skills"); err != nil {
+		return nil, err
+	}
+	keys := sortedKeys(raw.Skills)
+	if err := f.checkKeys(keys); err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		if field, err := raw.Skills[key].validate(); err != nil {
+			return nil, f.errorAt(toml.Key{"skills", key, field}, "the %s of %s %v", field, key, err).WithHint(restoreHint)
+		}
+	}
+	return raw.Skills, nil
+}
+
+// validate returns the first field that is wrong, and why.
+func (e Entry) validate() (field string, err error) {
+	if e.IsPath() {
+		if e.Path == "" || len(e.fields()) > 1 {
+			return "ref", errors.New("is missing")
+		}
+		return "", nil
+	}
+	isID := func(id string) bool { return plumbing.IsHash(id) && id == strings.ToLower(id) }
+	src, sourceErr := source.Parse(e.Source, "")
+	switch {
+	case e.Ref.Provider == "" || e.Ref.Range != "":
+		return "ref", errors.New("is not provider:skill")
+	case e.Kind != "" && !slices.Contains(skill.Kinds, e.Kind):
+		return "kind", errors.New("is not a kind of package")
+	case sourceErr != nil || src.HadSecret:
+		return "source", errors.New("is not a repository's URL without a login")
+	case !validPath(e.Path):
+		return "path", errors.New("is not a path inside a repository")
+	case !isID(e.Revision):
+		return "revision", errors.New("is not a full commit id")
+	case !isID(e.Tree):
+		return "tree", errors.New("is not a full tree id")
+	case !e.Digest.Valid():
+		return "digest", errors.New("is not sha256: and 64 hex digits")
+	case slices.ContainsFunc(e.Executables, func(path string) bool { return !validPath(path) }):
+		return "executables", errors.New("are not all paths inside the skill")
+	}
+	if e.Requirement != "" {
+		if err := e.Requirement.validate(); err != nil {
+			return "requirement", fmt.Errorf("is wrong: %w", err)
+		}
+	}
+	for _, key := range sortedKeys(e.Dependencies) {
+		if err := e.Dependencies[key].validate(); err != nil || e.Dependencies[key] == "" {
+			return "dependencies", fmt.Errorf("give no range for %s", key)
+		}
+	}
+	return "", nil
+}
