@@ -1,0 +1,140 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/gitfetch"
+)
+
+// contacts bounds how many providers are fetched from at once.
+var contacts = make(chan struct{}, 32)
+
+// fetch brings what is missing into the cache.
+func (p *Provider) fetch(ctx context.Context, m *missing) error {
+	p.fetching.Lock()
+	defer p.fetching.Unlock()
+	if m.repair { // the questions are asked again before anything is fetched
+		return p.repair()
+	}
+	contacts <- struct{}{}
+	defer func() { <-contacts }()
+
+	p.received = func(int) {}
+	if progress := p.registry.progress; progress != nil {
+		var done func()
+		p.received, done = progress.Start(p.Name)
+		defer done()
+	}
+	if p.remote == nil {
+		remote, err := gitfetch.Open(p.Source, p.objects, func(n int) { p.received(n) })
+		if err != nil {
+			return err
+		}
+		p.remote = remote
+	}
+	for _, step := range []func(context.Context, *missing) error{p.fetchRefs, p.fetchHistory, p.fetchCommits, p.fetchBlobs} {
+		if err := step(ctx, m); err != nil {
+			return err
+		}
+	}
+	return p.objects.Tidy()
+}
+
+func (p *Provider) repair() error {
+	_, dropped, err := p.objects.Repair()
+	if dropped > 0 {
+		p.registry.warn(fault.Warn("cache-damaged", "the cache of %s was damaged, and the damaged part was dropped", p.Name))
+	}
+	return err
+}
+
+func (p *Provider) fetchRefs(ctx context.Context, m *missing) error {
+	if _, err := p.Refs(); !m.refs || err == nil {
+		return nil
+	}
+	refs, err := p.remote.Refs(ctx)
+	if err != nil {
+		return err
+	}
+	now := time.Now().UTC().Truncate(time.Second)
+	p.mu.Lock()
+	p.refs = newRefs(refs, now)
+	p.mu.Unlock()
+	if err := p.noteOrigin(refs.Branches[refs.Default]); err != nil {
+		return err
+	}
+	return refsOf(p.objects).Write(cachedRefs{refs.Default, convert(refs.Branches, plumbing.Hash.String), convert(refs.Tags, plumbing.Hash.String), now})
+}
+
+// noteOrigin records where the objects come from, for cache list.
+func (p *Provider) noteOrigin(commit plumbing.Hash) error {
+	if _, noted := originOf(p.objects).Read(); noted {
+		return nil
+	}
+	return originOf(p.objects).Write(origin{p.Name, p.Source.URL, commit.String(), time.Now().UTC().Truncate(time.Second)})
+}
+
+func (p *Provider) fetchHistory(ctx context.Context, m *missing) error {
+	for _, query := range m.history {
+		if p.wasSearched(query) {
+			continue
+		}
+		if err := p.remote.History(ctx, query.tips, query.known); err != nil {
+			return err
+		}
+		p.mu.Lock()
+		p.searched[query.key()] = true
+		p.mu.Unlock()
+	}
+	return nil
+}
+
+func (p *Provider) fetchCommits(ctx context.Context, m *missing) error {
+	commits := slices.DeleteFunc(gitfetch.Distinct(m.commits), p.wasAsked)
+	if len(commits) == 0 {
+		return nil
+	}
+	if err := p.remote.Trees(ctx, commits); err != nil {
+		return err
+	}
+	p.markAsked(commits)
+	if !p.objects.Has(commits[0]) {
+		return nil
+	}
+	return p.noteOrigin(commits[0])
+}
+
+func (p *Provider) fetchBlobs(ctx context.Context, m *missing) error {
+	// The order stays that of the files: neighbours are often deltas of each other.
+	var blobs []plumbing.Hash
+	seen := make(map[plumbing.Hash]bool, len(m.blobs))
+	for _, id := range m.blobs {
+		if !seen[id] && !p.objects.Has(id) {
+			blobs, seen[id] = append(blobs, id), true
+		}
+	}
+	if len(blobs) > 0 {
+		err := p.remote.Blobs(ctx, blobs, gitfetch.Distinct(m.blobsOf), m.budget)
+		if errors.Is(err, gitfetch.ErrOverBudget) {
+			return errTooBig("a skill of " + p.Name)
+		} else if err != nil {
+			return err
+		}
+	}
+	p.markAsked(m.blobs)
+	return nil
+}
+
+func (p *Provider) markAsked(ids []plumbing.Hash) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, id := range ids {
+		p.asked[id] = true
+	}
+}

@@ -1,0 +1,164 @@
+package registry
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"sync/atomic"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/skill"
+	"github.com/skillmoor/skillmoor/internal/store"
+)
+
+// Package is a skill's files, ready to be written.
+type Package struct {
+	// Skill is what those files say.
+	Skill *skill.Skill
+	// Tree is the git tree of its folder. It is zero for a folder on disk.
+	Tree plumbing.Hash
+
+	snapshot *Snapshot
+	files    []file
+	sizes    []int64
+	hashed   atomic.Pointer[store.Listing]
+}
+
+// Package returns the skill whose folder is at a path.
+func (s *Snapshot) Package(dir string) (*Package, error) {
+	return s.packages.get(dir, func() (*Package, error) {
+		p, err := s.readPackage(dir)
+		if leadsNowhere(err) {
+			return nil, fault.New(fault.NotFound, "%s has no folder %s", s.name, dir)
+		}
+		return p, s.explain(err)
+	})
+}
+
+func (s *Snapshot) readPackage(dir string) (*Package, error) {
+	found, err := s.placeAt(dir)
+	if err != nil {
+		return nil, err
+	}
+	p := &Package{Tree: found.dir.id, snapshot: s}
+	if p.files, err = s.content(found.dir); err != nil {
+		return nil, err
+	}
+	var total int64
+	for _, f := range p.files {
+		size, err := s.view.size(f.node)
+		if err != nil {
+			return nil, err
+		}
+		if p.sizes, total = append(p.sizes, size), total+size; total > maxSkillBytes {
+			return nil, errTooBig("the skill at " + dir + " in " + s.name)
+		}
+	}
+	offer, err := s.read(found)
+	if err != nil {
+		return nil, err
+	}
+	p.Skill = offer.Skill
+	return p, nil
+}
+
+// Listing returns the files with their hashes.
+func (p *Package) Listing() (store.Listing, error) {
+	if listing := p.hashed.Load(); listing != nil {
+		return *listing, nil
+	}
+	return p.Write()
+}
+
+// Write creates each of dirs afresh with the skill's files, and returns the listing of
+// what it wrote. Whoever gave it a digest to meet must check that listing.
+func (p *Package) Write(dirs ...string) (store.Listing, error) {
+	for _, dir := range dirs {
+		if err := p.makeFolders(dir); err != nil {
+			return nil, err
+		}
+	}
+	listing, errs := make(store.Listing, len(p.files)), make([]error, len(p.files))
+	inParallel(len(p.files), func(i int) {
+		f := p.files[i]
+		listing[i] = store.File{Path: f.name, Executable: f.mode == filemode.Executable}
+		listing[i].Sum, errs[i] = p.writeFile(f, p.sizes[i], dirs)
+	})
+	if err := onlyPending(errs...); err != nil {
+		return nil, err
+	}
+	for _, err := range errs {
+		if err != nil {
+			return nil, err
+		}
+	}
+	p.hashed.Store(&listing)
+	return listing, nil
+}
+
+func (p *Package) makeFolders(dir string) error {
+	err := os.Mkdir(dir, 0o777)
+	if errors.Is(err, fs.ErrExist) { // from a try that met damage in the cache
+		err = errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o777))
+	}
+	made := map[string]bool{".": true}
+	var ensure func(string)
+	ensure = func(sub string) {
+		if !made[sub] {
+			ensure(path.Dir(sub))
+			if made[sub] = true; err == nil {
+				err = os.Mkdir(filepath.Join(dir, sub), 0o777)
+			}
+		}
+	}
+	for _, f := range p.files {
+		ensure(path.Dir(f.name))
+	}
+	return err
+}
+
+func (p *Package) writeFile(f file, size int64, dirs []string) (sum store.Sum, err error) {
+	content, err := p.open(f, size)
+	if err != nil {
+		return sum, err
+	}
+	defer func() { _ = content.Close() }()
+	mode := fs.FileMode(0o644)
+	if f.mode == filemode.Executable {
+		mode = 0o755
+	}
+	var copies []io.Writer
+	for _, dir := range dirs {
+		out, openErr := os.OpenFile(filepath.Join(dir, f.name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		if openErr != nil {
+			return sum, openErr
+		}
+		defer func() { err = errors.Join(err, out.Close()) }()
+		copies = append(copies, out)
+	}
+	return store.HashCopy(content, copies...)
+}
+
+var lfsPointer = regexp.MustCompile(`\Aversion https://(git-lfs|hawser)\.github\.com/spec/v1\r?\n(.*\n)*oid sha256:`)
+
+// open returns a file's content, unless that is only a Git LFS pointer to it.
+func (p *Package) open(f file, size int64) (io.ReadCloser, error) {
+	const longestPointer = 1024
+	if size >= longestPointer {
+		return p.snapshot.view.open(f.node)
+	}
+	data, err := p.snapshot.readStart(f.node, longestPointer)
+	if err == nil && lfsPointer.Match(data) {
+		return nil, fault.New(fault.FetchFailed, "this file is stored in Git LFS, which skillmoor cannot fetch").At(f.path, 0).
+			WithHint("clone %s with git-lfs, copy the skill into this project, and add that folder", p.snapshot.name)
+	}
+	return io.NopCloser(bytes.NewReader(data)), err
+}

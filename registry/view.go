@@ -1,0 +1,135 @@
+package registry
+
+import (
+	"errors"
+	"io"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/gitfetch"
+	"github.com/skillmoor/skillmoor/internal/store"
+)
+
+// node is a file, folder or symlink in a repository.
+type node struct {
+	path string // from the root, which is "."; it leads through no symlink
+	mode filemode.FileMode
+	id   plumbing.Hash // zero on disk
+}
+
+func (n node) child(entry gitfetch.TreeEntry) node {
+	if n.path == "." {
+		return node{entry.Name, entry.Mode, entry.ID}
+	}
+	return node{n.path + "/" + entry.Name, entry.Mode, entry.ID}
+}
+
+// view is the content of a repository: a commit, or a folder on disk.
+type view interface {
+	root() (node, error)
+	list(dir node) ([]gitfetch.TreeEntry, error)
+	// require makes sure that files can be opened. They may come to budget bytes together.
+	require(files []node, budget int64) error
+	size(file node) (int64, error)
+	// open returns a file's content, or a symlink's target.
+	open(file node) (io.ReadCloser, error)
+	// identify returns a value that is equal for files with equal content.
+	identify(file node) (string, error)
+}
+
+// gitView is a commit in the cache.
+type gitView struct {
+	provider *Provider
+	commit   plumbing.Hash
+}
+
+func (v *gitView) root() (node, error) {
+	commit, err := v.provider.commit(v.commit)
+	return node{".", filemode.Dir, commit.Tree}, v.orFetch(err)
+}
+
+// orFetch turns the absence of the commit, or of one of its trees, into a fetch.
+func (v *gitView) orFetch(err error) error {
+	p := v.provider
+	switch {
+	case !errors.Is(err, store.ErrAbsent):
+		return err
+	case p.wasAsked(v.commit):
+		return fault.New(fault.FetchFailed, "%s does not have commit %s", p.Source.URL, v.commit).
+			WithHint("its history may have been rewritten: restore the commit there, or remove the skill and add it again")
+	}
+	return p.await(&missing{commits: []plumbing.Hash{v.commit}}, "commit "+v.commit.String())
+}
+
+func (v *gitView) list(dir node) ([]gitfetch.TreeEntry, error) {
+	if entries, ok := v.provider.trees.Load(dir.id); ok {
+		return entries.([]gitfetch.TreeEntry), nil
+	}
+	data, err := v.provider.readObject(plumbing.TreeObject, dir.id)
+	if err != nil {
+		return nil, v.orFetch(err)
+	}
+	entries, err := gitfetch.ParseTree(data)
+	if err != nil {
+		return nil, fault.New(fault.FetchFailed, "the git tree of %s in %s is malformed", dir.path, v.provider.Name)
+	}
+	v.provider.trees.Store(dir.id, entries)
+	return entries, nil
+}
+
+func (v *gitView) require(files []node, budget int64) error {
+	p := v.provider
+	var absent []plumbing.Hash
+	for _, file := range files {
+		if _, cached := p.objects.SizeOf(plumbing.BlobObject, file.id); cached {
+			continue
+		}
+		// Look again: another goroutine's fetch may have ended in between.
+		if p.wasAsked(file.id) {
+			if _, cached := p.objects.SizeOf(plumbing.BlobObject, file.id); !cached {
+				return fault.New(fault.FetchFailed, "%s did not send %s", p.Source.URL, file.path).
+					WithHint("the repository is incomplete: check it with git fsck")
+			}
+		}
+		absent = append(absent, file.id)
+	}
+	if len(absent) == 0 {
+		return nil
+	}
+	return p.await(&missing{blobs: absent, blobsOf: []plumbing.Hash{v.commit}, budget: budget}, "files at commit "+v.commit.String())
+}
+
+func (v *gitView) size(file node) (int64, error) {
+	if size, cached := v.provider.objects.SizeOf(plumbing.BlobObject, file.id); cached {
+		return size, nil
+	}
+	if err := v.require([]node{file}, gitfetch.MaxUnpacked); err != nil {
+		return 0, err
+	}
+	return v.size(file)
+}
+
+func (v *gitView) open(file node) (io.ReadCloser, error) {
+	r, _, err := v.provider.objects.Open(plumbing.BlobObject, file.id)
+	if err != nil {
+		if err := v.require([]node{file}, gitfetch.MaxUnpacked); err != nil {
+			return nil, err
+		}
+		return v.open(file)
+	}
+	return io.NopCloser(repairingReader{r, v.provider}), nil
+}
+
+func (v *gitView) identify(file node) (string, error) { return string(file.id[:]), nil }
+
+type repairingReader struct {
+	r        io.Reader
+	provider *Provider
+}
+
+func (r repairingReader) Read(b []byte) (int, error) {
+	n, err := r.r.Read(b)
+	return n, r.provider.repairing(err)
+}
