@@ -1,0 +1,219 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/project"
+	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
+)
+
+func agentFlag(usage string) cli.Flag {
+	return &cli.StringSliceFlag{Name: "agent", Aliases: []string{"a"}, Usage: usage}
+}
+
+func initCommand() *cli.Command {
+	return &cli.Command{
+		Name: "init", Category: jobPin, Usage: "Create skills.toml and skills.lock here",
+		Description: "Example: skillmoor init --agent claude-code --agent cursor",
+		Flags:       flags(agentFlag("install for the agent `ID`"), globalFlag(), dryRunFlag()), Before: arguments(0, 0),
+		Action: action(func(c *cli.Context, p *project.Project) (*project.Initialized, error) {
+			return p.Init(c.Context, c.StringSlice("agent"), c.Bool("dry-run"))
+		}, func(p *page, r *project.Initialized) {
+			switch agents := strings.Join(r.Agents, ", "); {
+			case p.failed:
+			case r.DryRun:
+				p.line("Would install for " + agents + ".")
+			case r.Created:
+				p.line("Created " + lock.ManifestFile + " for " + agents + ".")
+			case r.Changed:
+				p.line("The agents are now " + agents + "; skillmoor install brings their folders in line.")
+			default:
+				p.line(lock.ManifestFile + " is already here, for " + agents + ".")
+			}
+		}),
+	}
+}
+
+func addFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringSliceFlag{Name: "skill", Aliases: []string{"s"}, Usage: "add the source's skill with this `NAME` or path"},
+		&cli.BoolFlag{Name: "all", Usage: "add every skill of the source"},
+		&cli.BoolFlag{Name: "list", Aliases: []string{"l"}, Usage: "only list the source's skills"},
+		&cli.StringFlag{Name: "as", Usage: "install the skill under this `NAME`"},
+		&cli.StringFlag{Name: "provider", Usage: "the `NAME` of the source's provider"},
+		&cli.StringFlag{Name: "branch", Usage: "follow the branch `NAME`"},
+		&cli.StringFlag{Name: "rev", Usage: "stay at this commit `ID` or tag"},
+		agentFlag("install for the agent `ID`, in place of the project's agents"),
+	}
+}
+
+func addCommand() *cli.Command {
+	return &cli.Command{
+		Name: "add", Category: jobPin, Usage: "Pin skills and install them", ArgsUsage: "SOURCE|REF...",
+		Description: "A SOURCE is owner/repo, a git URL, a URL from the browser, or a folder.\nA REF is provider:skill, or provider:skill@range.\n\n" +
+			"Example: skillmoor add anthropics/skills --skill pdf",
+		Flags: flags(append(addFlags(), forceFlag(), globalFlag(), dryRunFlag())...), Before: arguments(1, -1),
+		Action: add,
+	}
+}
+
+func add(c *cli.Context) error {
+	options := project.AddOptions{
+		ChangeOptions: changeOptions(c), Targets: c.Args().Slice(), Skills: c.StringSlice("skill"), All: c.Bool("all"),
+		As: c.String("as"), Provider: c.String("provider"), Branch: c.String("branch"), Rev: c.String("rev"), Agents: c.StringSlice("agent"),
+	}
+	if c.Bool("list") {
+		return action(func(c *cli.Context, p *project.Project) (*project.Offered, error) {
+			return p.Browse(c.Context, options)
+		}, showOffered)(c)
+	}
+	return action(func(c *cli.Context, p *project.Project) (*project.Report, error) { return p.Add(c.Context, options) }, showReport)(c)
+}
+
+func showOffered(p *page, offered *project.Offered) {
+	var rows [][]span
+	named := map[string]int{}
+	for _, s := range offered.Skills {
+		named[s.Name]++
+	}
+	for _, s := range offered.Skills {
+		name, version := s.Name, ""
+		if named[name] > 1 {
+			name = lock.PathRef("", s.Path).Skill
+		}
+		if s.Version != nil {
+			version = *s.Version
+		}
+		rows = append(rows, []span{{name, bold}, {version, dim}, {oneLine(s.Description), plain}})
+	}
+	p.table(rows)
+	for _, s := range offered.Skipped {
+		p.spans(span{"skipped " + s.Path + ": " + s.Reason, dim})
+	}
+	p.line(text.Count(len(offered.Skills), "skill") + " in " + offered.Source + ".")
+}
+
+func removeCommand() *cli.Command {
+	return &cli.Command{
+		Name: "remove", Aliases: []string{"rm", "uninstall"}, Category: jobPin, Usage: "Remove skills from the project", ArgsUsage: "NAME...",
+		Description: "Example: skillmoor remove pdf",
+		Flags:       flags(forceFlag(), globalFlag(), dryRunFlag()), Before: arguments(1, -1),
+		Action: action(func(c *cli.Context, p *project.Project) (*project.Report, error) {
+			return p.Remove(c.Context, c.Args().Slice(), changeOptions(c))
+		}, showReport),
+	}
+}
+
+func installCommand() *cli.Command {
+	frozen := &cli.BoolFlag{Name: "frozen", Usage: "never write the lock, and fail if it is stale (the default when CI is set; --no-frozen)"}
+	return &cli.Command{
+		Name: "install", Category: jobPin, Usage: "Make the agent folders match the lock", ArgsUsage: "[SOURCE|REF...]",
+		Description: "It first locks whatever skills.toml added or changed. With arguments, it is add.\n\nExample: skillmoor install --frozen",
+		Flags:       flags(slices.Concat([]cli.Flag{frozen, forceFlag(), globalFlag(), dryRunFlag()}, addFlags())...),
+		Action: func(c *cli.Context) error {
+			if c.NArg() > 0 && c.Bool("frozen") {
+				return fault.New(fault.Usage, "adding a skill writes the lock, which --frozen forbids").WithHint("leave out one or the other")
+			} else if c.NArg() > 0 {
+				return add(c)
+			}
+			for _, flag := range addFlags() {
+				if name := flag.Names()[0]; c.IsSet(name) {
+					return fault.New(fault.Usage, "--%s is for adding a skill", name).WithHint("give a source or a ref too")
+				}
+			}
+			return action(func(c *cli.Context, p *project.Project) (*project.Report, error) {
+				return p.Install(c.Context, boolOrCI(c, "frozen"), changeOptions(c))
+			}, showReport)(c)
+		},
+	}
+}
+
+func lockCommand() *cli.Command {
+	return &cli.Command{
+		Name: "lock", Category: jobPin, Usage: "Write the lock without installing, or repair it after a merge",
+		Description: "Example: skillmoor lock --check",
+		Flags:       flags(&cli.BoolFlag{Name: "check", Usage: "only compare the lock with skills.toml"}, globalFlag(), dryRunFlag()),
+		Before:      arguments(0, 0),
+		Action: action(func(c *cli.Context, p *project.Project) (*project.Report, error) {
+			if c.Bool("check") {
+				return p.CheckLock(c.Context)
+			}
+			return p.Lock(c.Context, c.Bool("dry-run"))
+		}, func(p *page, r *project.Report) {
+			switch showChanges(p, r); {
+			case p.failed:
+			case r.LockChanged && r.DryRun:
+				p.line("Would lock " + text.Count(r.Locked, "skill") + ".")
+			case r.LockChanged:
+				p.line("Locked " + text.Count(r.Locked, "skill") + ".")
+			default:
+				p.line(lock.LockFile + " matches " + lock.ManifestFile + " (" + text.Count(r.Locked, "skill") + ").")
+			}
+		}),
+	}
+}
+
+var marks = map[project.Action]span{
+	project.Added: {"+", green}, project.Restored: {"+", green}, project.Updated: {"~", yellow}, project.Repaired: {"~", yellow},
+	project.Removed: {"-", red}, project.Cleared: {"-", red}, project.Unchanged: {"=", dim},
+}
+
+func showChanges(p *page, r *project.Report) {
+	var rows [][]span
+	for _, s := range r.Skills {
+		pin := s.Pin
+		if s.Was != "" && s.Was != pin {
+			pin = s.Was + " -> " + pin
+		}
+		if s.Revision == "" && s.Was == "" {
+			pin = ""
+		}
+		rows = append(rows, []span{marks[s.Action], {s.Name, bold}, {cmp.Or(s.Ref.String(), s.Path), plain}, {pin, dim}})
+	}
+	if !p.failed {
+		p.table(rows)
+	}
+}
+
+func showReport(p *page, r *project.Report) {
+	if p.failed {
+		return
+	}
+	showChanges(p, r)
+	for _, b := range r.Backups {
+		p.line("Moved " + b.Folder + " to " + b.Backup)
+	}
+	counts := map[project.Action]int{}
+	var folders []string
+	for _, s := range r.Skills {
+		counts[s.Action]++
+		for _, folder := range s.Folders {
+			folders = append(folders, strings.TrimSuffix(folder[:len(folder)-len(s.Name)], "/"))
+		}
+	}
+	var parts []string
+	for _, a := range []project.Action{project.Added, project.Updated, project.Removed, project.Restored, project.Repaired, project.Cleared} {
+		if counts[a] > 0 {
+			parts = append(parts, fmt.Sprintf("%s %s", a, text.Count(counts[a], "skill")))
+		}
+	}
+	if len(parts) == 0 {
+		p.line("Nothing to do: " + text.Count(r.Locked, "skill") + " locked.")
+		return
+	}
+	summary := strings.Join(parts, ", ")
+	if slices.Sort(folders); len(folders) > 0 {
+		summary += " (" + strings.Join(slices.Compact(folders), ", ") + ")"
+	}
+	if r.DryRun {
+		summary = "would have " + summary
+	}
+	p.line(strings.ToUpper(summary[:1]) + summary[1:] + ".")
+}

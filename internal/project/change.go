@@ -1,0 +1,133 @@
+package project
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
+	"github.com/skillmoor/skillmoor/registry"
+)
+
+// ChangeOptions apply to every operation that changes the agent folders.
+type ChangeOptions struct {
+	// Force moves folders that are in the way to a backup.
+	Force  bool
+	DryRun bool
+}
+
+// change takes the project to a manifest and lock. named are the skills that the command
+// is about, or nil for all: an edit elsewhere is then left alone and does not stop it.
+func (p *Project) change(ctx context.Context, m *lock.Manifest, l *lock.Lock, named []string, options ChangeOptions) (*Report, error) {
+	pl, err := p.plan(ctx, m, l, trustStamps)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.clearTheWay(ctx, pl, named, options.Force); err != nil {
+		return nil, err
+	}
+	report := p.report(pl, named, options.DryRun)
+	if options.DryRun {
+		_, err := registry.Each(ctx, pl.toWrite(), func(steps []*step) (files store.Listing, err error) {
+			_, files, err = steps[0].want.write()
+			return
+		})
+		return report, err
+	}
+	if report.Backups, err = p.apply(ctx, pl); err != nil {
+		return nil, err
+	}
+	return report, nil
+}
+
+// clearTheWay fails if the plan would replace or delete someone's work, unless forced to.
+func (p *Project) clearTheWay(ctx context.Context, pl *plan, named []string, force bool) error {
+	var refused []*step
+	var lines []string
+	for _, s := range pl.steps {
+		if !s.blocked() {
+			continue
+		}
+		changes := s.changes(p.original(ctx, s))
+		concerned := named == nil || slices.Contains(named, s.key) || !p.lock.Skills[s.key].Equal(pl.lock.Skills[s.key])
+		switch {
+		case harmless(changes): // bytecode, in a skill that ships some too
+			s.state = s.either(Outdated, Unwanted)
+		case !concerned:
+			s.state = spared
+			p.warn(fault.Warn("edited", "%s is not as it is locked, and was left alone", s.label).WithHint("skillmoor verify %s", s.key))
+		case !force:
+			refused, lines = append(refused, s), append(lines, s.obstacle(changes))
+		}
+	}
+	if len(refused) == 0 {
+		return nil
+	}
+	first := refused[0]
+	keep := "team/" + first.key
+	return fault.New(fault.WouldOverwrite, "this would replace or delete work in %s", text.Count(len(refused), "folder")).
+		WithDetails(lines...).
+		WithHint("keep it as a path skill (mkdir -p team && mv %s %s && skillmoor add %s%s), or use --force, which moves it to a backup first",
+			text.Arg(p.typed(first.dir)), text.Arg(keep), text.Arg("./"+keep), p.keepFlags(first))
+}
+
+func (p *Project) keepFlags(s *step) string {
+	flags := " --as " + text.Arg(s.key)
+	if p.options.Global {
+		flags += " --global"
+	}
+	return flags
+}
+
+func (s *step) obstacle(changes []FileChange) string {
+	switch {
+	case s.state == Foreign:
+		return s.label + " was not written by skillmoor"
+	case len(changes) == 0:
+		return s.label + " was edited"
+	}
+	return s.label + " was edited (" + strings.Join(text.Some(describe(changes), 3), "; ") + ")"
+}
+
+// original returns the files that the lock on disk put in a step's folder, if the cache has them.
+func (p *Project) original(ctx context.Context, s *step) store.Listing {
+	entry, locked := p.lock.Skills[s.key]
+	if !locked || s.state == Foreign || !entry.IsPath() && !p.manifest.SameSource(entry) {
+		return nil
+	}
+	w, err := p.want(p.manifest, s.key, entry)
+	if err != nil || s.owned != nil && s.owned.Digest != w.Digest && s.state != Outdated {
+		return nil
+	}
+	if w.provider != nil { // naming files is not worth a fetch
+		cached, err := registry.New(registry.Options{Network: registry.Offline})
+		if err != nil {
+			return nil
+		}
+		w.provider = cached.Provider(w.provider.Name, w.provider.Source)
+	}
+	files, _ := registry.Do(ctx, func() (files store.Listing, err error) {
+		_, files, err = w.write()
+		return
+	})
+	return files
+}
+
+// toWrite returns the steps that get new files, grouped by skill.
+func (pl *plan) toWrite() [][]*step {
+	var groups [][]*step
+	for _, s := range pl.steps {
+		if s.want == nil || s.state != Missing && s.state != Outdated && !s.blocked() {
+			continue
+		}
+		if last := len(groups) - 1; last >= 0 && groups[last][0].want == s.want {
+			groups[last] = append(groups[last], s)
+		} else {
+			groups = append(groups, []*step{s})
+		}
+	}
+	return groups
+}

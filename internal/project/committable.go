@@ -1,0 +1,147 @@
+package project
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/gitfetch"
+	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/internal/text"
+)
+
+// checkCommittable warns where git would drop or convert the files of a skill's folder, so
+// that a teammate's clone would not verify. It asks git, since only git knows all of the
+// user's settings; without git, nothing is being committed here.
+func (p *Project) checkCommittable(ctx context.Context, steps []*step) []fault.Warning {
+	_, shared, inGit := gitfetch.GitDirs(p.repo)
+	if !inGit || p.options.Global || len(steps) == 0 {
+		return nil
+	}
+	var all, dirs []string
+	for _, s := range steps {
+		all, dirs = append(all, s.paths(s.expected())...), append(dirs, path.Dir(s.label))
+	}
+	slices.Sort(dirs)
+
+	g := gitView{project: p, ignored: map[string]bool{}, modes: map[string]string{}}
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for _, name := range p.git(ctx, all, "check-ignore", "--no-index", "--stdin", "-z") {
+			g.ignored[name] = true
+		}
+	})
+	for _, line := range p.git(ctx, nil, append([]string{"ls-files", "--stage", "-z", "--"}, slices.Compact(dirs)...)...) {
+		_, name, _ := strings.Cut(line, "\t")
+		g.modes[name], _, _ = strings.Cut(line, " ")
+	}
+	wg.Wait()
+	g.keepsModes = sync.OnceValue(func() bool {
+		return !slices.Equal(p.git(ctx, nil, "config", "-z", "--bool", "core.fileMode"), []string{"false"})
+	})
+	_, err := os.Stat(filepath.Join(shared, "info", "attributes"))
+	g.overridden = err == nil
+
+	var warnings []fault.Warning
+	for _, s := range steps {
+		// A team that ignores the whole folder installs it instead.
+		if paths := s.paths(s.expected()); slices.ContainsFunc(paths, func(name string) bool { return !g.drops(name) }) {
+			warnings = slices.Concat(warnings, g.dropped(s, paths), g.lostModes(s), g.converted(ctx, s, paths))
+		}
+	}
+	return warnings
+}
+
+// expected returns the files that belong in the step's folder, as far as they are known.
+func (s *step) expected() store.Listing {
+	if s.written != nil {
+		return s.written
+	}
+	return slices.DeleteFunc(slices.Clone(s.found), func(f store.File) bool { return s.state != Installed && bytecodeDir(f.Path) != "" })
+}
+
+func (s *step) paths(files store.Listing) []string {
+	paths := make([]string, len(files))
+	for i, f := range files {
+		paths[i] = s.label + "/" + f.Path
+	}
+	return paths
+}
+
+// git runs a git command that prints fields ended by NUL, with input given the same way.
+func (p *Project) git(ctx context.Context, input []string, args ...string) []string {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	cmd.Dir = p.root
+	if input != nil {
+		cmd.Stdin = strings.NewReader(strings.Join(input, "\x00") + "\x00")
+	}
+	out, _ := cmd.Output() // check-ignore and config exit 1 to say "none"
+	fields := strings.Split(string(out), "\x00")
+	return fields[:len(fields)-1]
+}
+
+// gitView is what git makes of the files in the agent folders.
+type gitView struct {
+	project    *Project
+	ignored    map[string]bool
+	modes      map[string]string // of the files in the index
+	keepsModes func() bool
+	overridden bool // .git/info/attributes exists, and outranks skillmoor's block
+}
+
+func (g gitView) drops(name string) bool { return g.ignored[name] && g.modes[name] == "" }
+
+func (g gitView) args(names []string) string {
+	args := make([]string, len(names))
+	for i, name := range names {
+		args[i] = text.Arg(g.project.typed(filepath.Join(g.project.root, name)))
+	}
+	return strings.Join(args, " ")
+}
+
+func (g gitView) dropped(s *step, paths []string) []fault.Warning {
+	names := slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !g.drops(name) })
+	if len(names) == 0 {
+		return nil
+	}
+	return []fault.Warning{fault.Warn("git-ignores", "git ignores %s, so a commit of %s would be incomplete", strings.Join(text.Some(names, 3), ", "), s.key).
+		WithHint("git add --force %s", g.args([]string{s.label}))}
+}
+
+func (g gitView) lostModes(s *step) []fault.Warning {
+	var names []string
+	for _, file := range s.want.Executables {
+		if name := s.label + "/" + file; g.modes[name] == "100644" || g.modes[name] == "" && !g.keepsModes() {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []fault.Warning{fault.Warn("git-modes", "git does not record %s as executable", strings.Join(text.Some(names, 3), ", ")).
+		WithHint("git add --chmod=+x %s", g.args(names))}
+}
+
+func (g gitView) converted(ctx context.Context, s *step, paths []string) []fault.Warning {
+	ownRules := slices.ContainsFunc(paths, func(name string) bool { return path.Base(name) == attributesFile })
+	if s.want.local != nil || !ownRules && !g.overridden {
+		return nil
+	}
+	var names []string
+	for answer := range slices.Chunk(g.project.git(ctx, paths, "check-attr", "--stdin", "-z", "text", "filter", "ident", "working-tree-encoding"), 3) {
+		if len(answer) == 3 && answer[2] != "unset" && answer[2] != "unspecified" {
+			names = append(names, answer[0])
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []fault.Warning{fault.Warn("git-converts", "attributes that outrank skillmoor's let git convert %s", strings.Join(text.Some(slices.Compact(names), 3), ", ")).
+		WithHint("do not commit this skill: add /%s/ to .gitignore, and let skillmoor install restore it", s.label)}
+}

@@ -1,0 +1,207 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/skill"
+	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/lock"
+	"github.com/skillmoor/skillmoor/registry"
+)
+
+// Details is all that is known of one skill.
+type Details struct {
+	Ref          string       `json:"ref"`
+	Provider     string       `json:"provider"`
+	Name         string       `json:"name"`
+	Kind         skill.Kind   `json:"kind"`
+	Description  string       `json:"description"`
+	Source       string       `json:"source"`
+	SourceRef    string       `json:"source_ref"`
+	Path         string       `json:"path"`
+	Tag          string       `json:"tag,omitempty"`
+	Branch       string       `json:"branch,omitempty"`
+	Revision     string       `json:"revision"`
+	Version      string       `json:"version"`
+	Digest       store.Digest `json:"digest"`
+	Locked       bool         `json:"locked"`
+	ManifestPath string       `json:"manifest_path"`
+
+	License       string              `json:"license"`
+	Tags          []string            `json:"tags"`
+	Domains       []string            `json:"domains"`
+	Capabilities  []string            `json:"capabilities"`
+	Permissions   []string            `json:"permissions"`
+	Executables   []string            `json:"executables"`
+	Files         []string            `json:"files"`
+	Compatibility skill.Compatibility `json:"compatibility"`
+	RequiredTools []string            `json:"required_tools"`
+	Inputs        skill.Inputs        `json:"inputs"`
+	Outputs       skill.Outputs       `json:"outputs"`
+}
+
+// Info is Details, and how the skill stands in the project if it is locked.
+type Info struct {
+	Details
+	Requirement lock.Requirement `json:"requirement,omitempty"`
+	State       State            `json:"state,omitempty"`
+	Folders     []string         `json:"folders"`
+}
+
+// Fetched is Details, and where the skill's files can be read.
+type Fetched struct {
+	Details
+	LocalDir          string `json:"local_dir"`
+	LocalManifestPath string `json:"local_manifest_path"`
+	LocalEntryPath    string `json:"local_entry_path"`
+	// IsCached is always true of a skill that was fetched. CacheHit says that it already was.
+	IsCached bool `json:"is_cached"`
+	CacheHit bool `json:"cache_hit"`
+}
+
+// found is a skill that a name or ref led to, checked against the lock if it is in it.
+type found struct {
+	*want
+	locked bool
+	offer  *registry.Offer
+	pkg    *registry.Package
+	files  store.Listing
+}
+
+// Info describes a skill of the project, or of one of its providers.
+func (p *Project) Info(ctx context.Context, name string) (*Info, error) {
+	f, err := p.find(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	info := &Info{Details: f.details()}
+	if !f.locked {
+		return info, nil
+	}
+	listed, err := p.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entry := listed.Skills[slices.IndexFunc(listed.Skills, func(s ListedSkill) bool { return s.Name == f.key })]
+	info.Requirement, info.State, info.Folders = entry.Requirement, entry.State, entry.Folders
+	return info, nil
+}
+
+// Fetch caches a skill, at its locked revision if it has one, and returns read-only paths to it.
+func (p *Project) Fetch(ctx context.Context, name string) (*Fetched, error) {
+	f, err := p.find(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return registry.Do(ctx, func() (*Fetched, error) {
+		dir, err := p.registry.Checkout(f.pkg)
+		if err != nil {
+			return nil, err
+		}
+		fetched := &Fetched{Details: f.details(), LocalDir: dir, IsCached: true, CacheHit: f.provider == nil || !f.provider.Fetched()}
+		if f.offer.Entry != "" {
+			fetched.LocalEntryPath = filepath.Join(dir, f.offer.Entry)
+		}
+		switch manifest := f.offer.ManifestPath; {
+		case path.Dir(manifest) != f.offer.Path: // a CANarchy manifest may be anywhere
+			fetched.LocalManifestPath, err = p.registry.CheckoutFile(f.offer.Snapshot, manifest)
+		case skill.IsMarkdown(path.Base(manifest)):
+			fetched.LocalManifestPath = filepath.Join(dir, skill.Markdown)
+		default:
+			fetched.LocalManifestPath = filepath.Join(dir, path.Base(manifest))
+		}
+		return fetched, err
+	})
+}
+
+func (p *Project) find(ctx context.Context, name string) (*found, error) {
+	if err := p.open(ctx, access{optional: true, network: registry.Lazy}); err != nil {
+		return nil, err
+	}
+	if key, ok := p.keyOf(name); ok && p.answers(key, name) {
+		return registry.Do(ctx, func() (*found, error) { return p.findLocked(key) })
+	}
+	ts := p.targets("", false)
+	t, err := ts.parse(name)
+	if err != nil {
+		return nil, err
+	}
+	choices, _, err := ts.choose(ctx, t, AddOptions{})
+	if err != nil {
+		return nil, err
+	}
+	request := choices[0].request
+	if request.Path != "" {
+		return nil, fault.New(fault.Usage, "%s is a folder, not a ref", name).WithHint("skillmoor add %s --list describes it", name)
+	}
+	provider := ts.providers[request.Ref.Provider]
+	return registry.Do(ctx, func() (*found, error) {
+		pin, err := ts.provider(request.Ref.Provider).Pin(request.Ref.Bare(), request.Requirement(), provider.Branch)
+		if err != nil {
+			return nil, err
+		}
+		// Another of its names may lead to a skill that is locked.
+		if key, ok := p.keyOf(lock.PathRef(request.Ref.Provider, pin.Path).String()); ok && p.answers(key, request.Ref.String()) && request.Branch+request.Rev == "" {
+			return p.findLocked(key)
+		}
+		entry, err := entryOf(request.Ref.Bare(), provider.Source.URL, pin)
+		if err != nil {
+			return nil, err
+		}
+		w := &want{key: pin.Name, entry: entry, claims: entry.Claims, content: content{entry.Digest, entry.Executables}, provider: ts.provider(request.Ref.Provider)}
+		f := &found{want: w, offer: pin.Offer}
+		f.pkg, f.files, err = w.write()
+		return f, err
+	})
+}
+
+// answers reports whether the locked skill under key is what a name or ref asks for.
+func (p *Project) answers(key, name string) bool {
+	entry, locked := p.lock.Skills[key]
+	ref, _ := lock.ParseRef(name)
+	return locked && (entry.IsPath() && p.manifest.Skills[key].Path == entry.Path || p.manifest.SameSource(entry)) &&
+		(ref.Range == "" || lock.Requirement(ref.Range).Allows(entry.Version))
+}
+
+func (p *Project) findLocked(key string) (*found, error) {
+	w, err := p.want(p.manifest, key, p.lock.Skills[key])
+	if err != nil {
+		return nil, err
+	}
+	f := &found{want: w, locked: true}
+	if f.pkg, f.files, err = w.write(); err != nil {
+		return nil, err
+	}
+	if w.local != nil {
+		f.offer, _, err = p.pathSkill(p.manifest, key, w.entry.Path)
+		return f, err
+	}
+	snapshot := w.provider.Snapshot(plumbing.NewHash(w.entry.Revision))
+	if f.offer, err = snapshot.Find(w.entry.Ref, "."); !registry.Pending(err) && (err != nil || f.offer.Path != w.entry.Path) {
+		f.offer, err = snapshot.Find(lock.PathRef(w.entry.Ref.Provider, w.entry.Path), ".")
+	}
+	return f, err
+}
+
+func (f *found) details() Details {
+	entry, s := f.entry, f.offer.Skill
+	d := Details{
+		Ref: entry.Ref.String(), Provider: entry.Ref.Provider, Name: f.key, Kind: s.Kind, Description: s.Description,
+		Source: entry.Source, SourceRef: cmp.Or(entry.Source, entry.Path), Path: entry.Path, Tag: entry.Tag, Branch: entry.Branch,
+		Revision: entry.Revision, Version: cmp.Or(entry.Version, s.Version), Digest: f.Digest, Locked: f.locked, ManifestPath: f.offer.ManifestPath,
+		License: s.License, Tags: s.Tags, Domains: s.Domains, Capabilities: s.Capabilities,
+		Permissions: f.claims.Permissions, Executables: f.Executables,
+		Compatibility: s.Compatibility, RequiredTools: s.Compatibility.RequiredTools, Inputs: s.Inputs, Outputs: s.Outputs,
+	}
+	for _, file := range f.files {
+		d.Files = append(d.Files, file.Path)
+	}
+	return d
+}

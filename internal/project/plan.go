@@ -1,0 +1,235 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/lock"
+	"github.com/skillmoor/skillmoor/registry"
+)
+
+// State is how a folder stands to what the lock wants there.
+type State string
+
+// The states.
+const (
+	Installed State = "installed"
+	Inactive  State = "inactive" // of a skill, not a folder
+	Missing   State = "missing"
+	Drifted   State = "drifted"  // right, but for file modes or bytecode
+	Outdated  State = "outdated" // unedited, but from an earlier pin
+	Unwanted  State = "unwanted" // unedited, and no longer in the lock
+	Edited    State = "edited"
+	Foreign   State = "foreign" // skillmoor did not write it
+
+	gone      State = "gone"      // neither wanted nor there
+	unmanaged State = "unmanaged" // not wanted, and not skillmoor's
+	spared    State = "spared"    // edited or foreign, but not what this command is about
+)
+
+// plan is the wanted state of the agent folders against their actual state.
+// install applies it, verify reports it, and a dry run prints it.
+type plan struct {
+	manifest *lock.Manifest
+	lock     *lock.Lock
+	wants    []*want
+	steps    []*step // sorted by key and folder
+}
+
+// step is one skill's folder in one agent folder.
+type step struct {
+	key   string
+	dir   string // its real path
+	label string
+	want  *want  // nil if nothing belongs here
+	owned *owned // nil if the record does not have it
+
+	state State
+	stamp string
+	found store.Listing // nil if the stamp vouched for it
+
+	// Once its new folder is staged:
+	written  store.Listing
+	newStamp string
+}
+
+func (s *step) blocked() bool { return s.state == Edited || s.state == Foreign }
+
+// scrutiny is how hard a plan looks at the folders.
+type scrutiny bool
+
+const (
+	trustStamps scrutiny = false
+	hashAll     scrutiny = true
+)
+
+func (p *Project) plan(ctx context.Context, m *lock.Manifest, l *lock.Lock, look scrutiny) (*plan, error) {
+	pl := &plan{manifest: m, lock: l}
+	var err error
+	if pl.wants, err = p.wants(ctx, m, l); err != nil {
+		return nil, err
+	}
+	if pl.steps, err = p.steps(pl); err != nil {
+		return nil, err
+	}
+	if err := p.checkOverlap(pl); err != nil {
+		return nil, err
+	}
+	_, err = registry.Each(ctx, pl.steps, func(s *step) (_ struct{}, err error) {
+		s.state, err = p.inspect(s, look)
+		return
+	})
+	return pl, err
+}
+
+// steps returns the folders that are wanted, and those that skillmoor may have put there before.
+func (p *Project) steps(pl *plan) ([]*step, error) {
+	folders := p.folders()
+	byDir := map[string]*step{}
+	at := func(dir string) *step {
+		if byDir[dir] == nil {
+			byDir[dir] = &step{key: filepath.Base(dir), dir: dir, label: p.label(dir)}
+		}
+		return byDir[dir]
+	}
+	for _, w := range pl.wants {
+		dirs, err := folders.of(pl.manifest, w.key, w.claims)
+		if err != nil {
+			return nil, err
+		}
+		for _, dir := range dirs {
+			at(filepath.Join(dir, w.key)).want = w
+		}
+	}
+	// With committed folders, a fresh clone has no record; the old lock knows them.
+	for key, entry := range p.lock.Skills {
+		dirs, _ := folders.of(p.manifest, key, entry.Claims)
+		if p.manifest.Skills[key].Inactive {
+			dirs, _ = folders.ofAgents(agentsOf(p.manifest, p.manifest.Skills[key]))
+		}
+		for _, dir := range dirs {
+			at(filepath.Join(dir, key))
+		}
+	}
+	recorded, err := p.readRecord()
+	for label, folder := range recorded {
+		dir := filepath.Join(p.root, label)
+		if byDir[dir] == nil {
+			var ok bool
+			if dir, ok = folders.recorded(label); !ok {
+				continue
+			}
+		}
+		at(dir).owned = &folder
+	}
+	return distinctSteps(byDir), err
+}
+
+// distinctSteps sorts the steps. Where a disk ignores case and a key was renamed by case
+// alone, the old folder is the new one, and must not be removed as unwanted.
+func distinctSteps(byDir map[string]*step) []*step {
+	wanted := map[string]*step{}
+	for dir, s := range byDir {
+		if s.want != nil {
+			wanted[lock.FolderKey(dir)] = s
+		}
+	}
+	var steps []*step
+	for dir, s := range byDir {
+		if twin := wanted[lock.FolderKey(dir)]; s.want != nil || twin == nil || !sameFile(dir, twin.dir) {
+			steps = append(steps, s)
+		}
+	}
+	slices.SortFunc(steps, func(a, b *step) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.dir, b.dir)) })
+	return steps
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Lstat(a)
+	second, secondErr := os.Lstat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+// checkOverlap refuses a path skill that would be copied onto or into itself.
+func (p *Project) checkOverlap(pl *plan) error {
+	for _, w := range pl.wants {
+		if w.folder == "" {
+			continue
+		}
+		for _, s := range pl.steps {
+			if overlap(w.folder, s.dir) {
+				return fault.New(fault.Usage, "the source of %s, %s, overlaps %s, which skillmoor writes", w.key, p.label(w.folder), s.label).
+					WithHint("move the skill to a folder of its own outside the agent folders, such as team/%s, and add that", w.key)
+			}
+		}
+	}
+	return nil
+}
+
+func overlap(a, b string) bool { return contains(a, b) || contains(b, a) }
+
+func (p *Project) inspect(s *step, look scrutiny) (State, error) {
+	info, err := os.Lstat(s.dir)
+	switch {
+	case absent(err):
+		return s.either(Missing, gone), nil
+	case err != nil:
+		return "", err
+	case !info.IsDir():
+		return s.either(Foreign, unmanaged), nil
+	}
+	if look == trustStamps {
+		if s.stamp, err = stampOf(s.dir); err != nil {
+			return "", err
+		}
+		if s.want != nil && s.owned != nil && s.owned.Digest == s.want.Digest && s.owned.Stamp == s.stamp {
+			return Installed, nil
+		}
+	}
+	if s.found, err = store.HashFolder(s.dir); err != nil {
+		return "", err
+	}
+	switch {
+	case len(s.found) == 0:
+		return s.either(Missing, gone), nil
+	case s.want != nil && s.want.is(s.found):
+		return Installed, nil
+	case s.want != nil && s.want.underlies(s.found):
+		return Drifted, nil
+	case slices.ContainsFunc(p.earlier(s), func(c content) bool { return c.underlies(s.found) }):
+		return s.either(Outdated, Unwanted), nil
+	}
+	request, wasAsked := p.manifest.Skills[s.key]
+	if _, wasLocked := p.lock.Skills[s.key]; s.owned != nil || wasLocked && wasAsked && !request.Inactive {
+		return Edited, nil
+	}
+	return s.either(Foreign, unmanaged), nil
+}
+
+func (s *step) either(ifWanted, ifNot State) State {
+	if s.want != nil {
+		return ifWanted
+	}
+	return ifNot
+}
+
+// earlier returns the contents that skillmoor may have put in a folder.
+func (p *Project) earlier(s *step) []content {
+	var contents []content
+	if s.owned != nil {
+		if contents = append(contents, s.owned.content); s.owned.Previous != nil {
+			contents = append(contents, *s.owned.Previous)
+		}
+	}
+	if entry, locked := p.lock.Skills[s.key]; locked {
+		if was, err := p.want(p.manifest, s.key, entry); err == nil && (was.folder == "" || !overlap(was.folder, s.dir)) {
+			contents = append(contents, was.content)
+		}
+	}
+	return contents
+}

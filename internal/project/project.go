@@ -1,0 +1,194 @@
+// Package project is skillmoor's operations: each plans a change, then applies it.
+// It owns the agent folders.
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/lock"
+	"github.com/skillmoor/skillmoor/registry"
+)
+
+// Options say which project to work on, and how.
+type Options struct {
+	// Dir is the project's folder. If it is empty, the project is the nearest folder at or
+	// above the working directory that has a skills.toml.
+	Dir string
+	// Global selects the user's own skills in place of a project's.
+	Global   bool
+	Offline  bool
+	Progress registry.Progress
+	// Waiting is called if another process has the project, before waiting for it.
+	Waiting func()
+}
+
+// Project is one project, for one operation. Close it afterwards.
+type Project struct {
+	options Options
+	cwd     string
+	home    string // only if global
+	root    string // the folder of skills.toml, with no symlink in its path
+	repo    string // the git repository around it, or else root
+	exists  bool   // whether it has a skills.toml yet
+
+	manifest *lock.Manifest
+	lock     *lock.Lock
+	lockData []byte // the file as it is; nil if there is none
+	registry *registry.Registry
+	release  func()
+
+	mu       sync.Mutex
+	warnings []fault.Warning
+}
+
+// New returns the project that the options select. The operation reads it.
+func New(options Options) *Project { return &Project{options: options, release: func() {}} }
+
+// Close lets other processes change the project.
+func (p *Project) Close() { p.release() }
+
+// Warnings returns what the operation has to say besides its result.
+func (p *Project) Warnings() []fault.Warning {
+	if p.registry == nil {
+		return p.warnings
+	}
+	return slices.Concat(p.registry.Warnings(), p.warnings)
+}
+
+func (p *Project) warn(warnings ...fault.Warning) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.warnings = append(p.warnings, warnings...)
+}
+
+// access is what an operation needs of the project.
+type access struct {
+	write    bool // keep other writers out until Close
+	optional bool // there need be no skills.toml yet
+	here     bool // do not look above the working directory
+	merge    bool // accept a lock with conflict markers
+	network  registry.Network
+}
+
+func (p *Project) open(ctx context.Context, a access) (err error) {
+	if p.options.Offline {
+		a.network = registry.Offline
+	}
+	if p.registry, err = registry.New(registry.Options{Network: a.network, Progress: p.options.Progress}); err != nil {
+		return err
+	}
+	if err := p.locate(a); err != nil {
+		return err
+	}
+	if a.write {
+		if err := os.MkdirAll(p.root, 0o777); err != nil {
+			return err
+		}
+		if p.release, err = exclude(ctx, p.root, p.options.Waiting); err != nil {
+			return err
+		}
+	}
+	if err := p.read(a); err != nil {
+		return err
+	}
+	if p.exists {
+		p.remember()
+	}
+	return nil
+}
+
+// remember tells the cache of this project, so that pruning keeps its pins. A cache that
+// cannot be written cannot be pruned either.
+func (p *Project) remember() { _ = p.registry.Cache().Remember(p.root) }
+
+func (p *Project) locate(a access) (err error) {
+	if p.cwd, err = os.Getwd(); err != nil {
+		return err
+	}
+	dir := p.cwd
+	switch {
+	case p.options.Global && p.options.Dir != "":
+		return fault.New(fault.Usage, "--global and --project name different projects").WithHint("give one of them")
+	case p.options.Global:
+		if p.home, err = os.UserHomeDir(); err != nil {
+			return err
+		}
+		if dir, err = os.UserConfigDir(); err != nil {
+			return err
+		}
+		dir = filepath.Join(dir, "skillmoor")
+	case p.options.Dir != "":
+		if dir, err = filepath.Abs(p.options.Dir); err != nil {
+			return err
+		}
+		if info, err := os.Stat(dir); err == nil && !info.IsDir() || err != nil && !a.here {
+			return fault.New(fault.Usage, "%s is not a folder", p.options.Dir).WithHint("--project takes the folder that holds %s", lock.ManifestFile)
+		}
+	case !a.here:
+		dir = cmp.Or(nearest(dir, lock.ManifestFile), dir)
+	}
+	if p.root, err = realPath(dir); err != nil {
+		return err
+	}
+	p.repo = cmp.Or(nearest(p.root, ".git"), p.root)
+	return nil
+}
+
+func (p *Project) read(a access) error {
+	data, err := p.readFile(lock.ManifestFile)
+	if p.exists = data != nil; err != nil {
+		return err
+	}
+	if !p.exists && !a.optional && !p.options.Global {
+		where := "here or in any folder above"
+		if p.options.Dir != "" {
+			where = "in " + p.options.Dir
+		}
+		return fault.New(fault.Usage, "there is no %s %s", lock.ManifestFile, where).WithHint("start with skillmoor add SOURCE, or skillmoor init")
+	}
+	if p.manifest, err = lock.ParseManifest(data, p.root); err != nil {
+		return err
+	}
+	p.lock = &lock.Lock{}
+	if p.lockData, err = p.readFile(lock.LockFile); p.lockData == nil {
+		return err
+	}
+	if !a.merge {
+		p.lock, err = lock.Parse(p.lockData)
+		return err
+	}
+	var choices []fault.Warning
+	p.lock, choices, err = lock.Merge(p.lockData, p.manifest)
+	p.warn(choices...)
+	return err
+}
+
+// readFile returns a file of the project, or nil if there is none.
+func (p *Project) readFile(name string) ([]byte, error) {
+	path, err := p.inside(name)
+	if err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// provider returns one of the manifest's providers. The URL is always the manifest's:
+// a lock cannot send skillmoor anywhere else.
+func (p *Project) provider(m *lock.Manifest, name string) *registry.Provider {
+	return p.registry.Provider(name, m.Providers[name].Source)
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

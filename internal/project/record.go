@@ -1,0 +1,98 @@
+package project
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skillmoor/skillmoor/internal/store"
+)
+
+// stateDir holds what belongs to this checkout. Deleting it loses no pin.
+const (
+	stateDir   = ".skillmoor"
+	recordFile = "installed.json"
+)
+
+// record says which folders skillmoor owns, by label.
+type record map[string]owned
+
+// owned is a folder that skillmoor wrote or adopted.
+type owned struct {
+	content
+	// Previous is what the folder held before a swap that may not have finished.
+	Previous    *content  `json:"previous,omitempty"`
+	Stamp       string    `json:"stamp"`
+	InstalledAt time.Time `json:"installed_at"`
+}
+
+// content identifies the files of a folder.
+type content struct {
+	Digest      store.Digest `json:"digest"`
+	Executables []string     `json:"executables,omitempty"`
+}
+
+// is reports whether the files are exactly this content.
+func (c content) is(files store.Listing) bool {
+	if !store.HasExecutableBit {
+		files = files.WithExecutables(c.Executables)
+	}
+	return files.Digest() == c.Digest
+}
+
+// underlies reports whether the files are this content but for what is nobody's work:
+// file modes, and Python's bytecode.
+func (c content) underlies(files store.Listing) bool {
+	files = files.WithExecutables(c.Executables)
+	return files.Digest() == c.Digest ||
+		slices.DeleteFunc(files, func(f store.File) bool { return bytecodeDir(f.Path) != "" }).Digest() == c.Digest
+}
+
+// bytecodeDir returns the __pycache__ folder that a file is in, or "".
+func bytecodeDir(name string) string {
+	const dir = "__pycache__"
+	if before, _, found := strings.Cut("/"+name, "/"+dir+"/"); found {
+		return strings.TrimPrefix(before+"/"+dir, "/")
+	}
+	return ""
+}
+
+type recordFormat struct {
+	Version int    `json:"version"`
+	Folders record `json:"folders"`
+}
+
+// readRecord returns the record. One that is absent or damaged owns nothing, which is safe.
+func (p *Project) readRecord() (record, error) {
+	data, err := p.readFile(filepath.Join(stateDir, recordFile))
+	var file recordFormat
+	if json.Unmarshal(data, &file) != nil || file.Version != 1 {
+		return record{}, err
+	}
+	return file.Folders, nil
+}
+
+func (r record) bytes() []byte {
+	data, _ := json.MarshalIndent(recordFormat{1, r}, "", " ") // plain data always encodes
+	return append(data, '\n')
+}
+
+// stampOf returns a value that changes whenever a file in dir does, without reading any.
+// It lets install skip work. It is never the grounds for deleting anything.
+func stampOf(dir string) (string, error) {
+	var lines []byte
+	err := store.Walk(dir, func(name string, _ fs.DirEntry) error {
+		info, err := os.Lstat(filepath.Join(dir, name))
+		if err == nil {
+			inode, changed := identityOf(info)
+			lines = fmt.Appendf(lines, "%d %d %d %d %d %s\n", info.Mode(), info.Size(), info.ModTime().UnixNano(), inode, changed, name)
+		}
+		return err
+	})
+	return store.DigestOf(lines).Hex()[:32], err
+}

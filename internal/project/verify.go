@@ -1,0 +1,213 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/skill"
+	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
+	"github.com/skillmoor/skillmoor/registry"
+)
+
+// Verified is what Verify found. It is returned with the errors too.
+type Verified struct {
+	Skills []VerifiedSkill `json:"skills"`
+	// Unmanaged are the folders among the agents' skills that are not skillmoor's.
+	Unmanaged         []string `json:"unmanaged"`
+	ProvenanceChecked bool     `json:"provenance_checked"`
+}
+
+// VerifiedSkill is one skill's part of that.
+type VerifiedSkill struct {
+	Name       string           `json:"name"`
+	State      State            `json:"state"`
+	Provenance Provenance       `json:"provenance"`
+	Folders    []VerifiedFolder `json:"folders"`
+}
+
+// VerifiedFolder is one copy of a skill.
+type VerifiedFolder struct {
+	Path    string       `json:"path"`
+	State   State        `json:"state"`
+	Changes []FileChange `json:"changes"`
+}
+
+// Verify checks the manifest against the lock, and the lock against the disk, hashing
+// everything. If online, it also proves each pin against its provider. With names, it
+// checks only those skills.
+func (p *Project) Verify(ctx context.Context, names []string, online bool) (*Verified, error) {
+	a := access{network: registry.Offline}
+	if online {
+		a.network = registry.Fresh
+	}
+	if err := p.open(ctx, a); err != nil {
+		return nil, err
+	}
+	keys, err := p.keysOf(names)
+	if err != nil {
+		return nil, err
+	}
+	pl, err := p.plan(ctx, p.manifest, p.lock, hashAll)
+	if err != nil {
+		return nil, errors.Join(p.lock.Check(p.manifest), err)
+	}
+	result := &Verified{ProvenanceChecked: online}
+	if result.Unmanaged, err = p.unmanaged(pl); err != nil {
+		return nil, err
+	}
+	if len(keys) > 0 {
+		pl.wants = slices.DeleteFunc(pl.wants, func(w *want) bool { return !slices.Contains(keys, w.key) })
+		pl.steps = slices.DeleteFunc(pl.steps, func(s *step) bool { return !slices.Contains(keys, s.key) })
+	}
+
+	// Proving comes first: it fills the cache, so that changed files can be named.
+	proofs, unproven := p.prove(ctx, pl.wants, online)
+	folders, drift := p.verifyFolders(ctx, pl)
+	_, untrue := registry.Each(ctx, pl.wants, func(w *want) (_ struct{}, err error) { return struct{}{}, verifyClaims(w, pl.stepsOf(w)) })
+	for i, w := range pl.wants {
+		result.Skills = append(result.Skills, VerifiedSkill{w.key, stateOf(pl.stepsOf(w)), proofs[i], folders[w.key]})
+	}
+	p.warn(p.checkCommittable(ctx, slices.DeleteFunc(pl.steps, func(s *step) bool { return s.want == nil || s.expected() == nil }))...)
+	return result, errors.Join(p.lock.Check(p.manifest), drift, untrue, unproven)
+}
+
+// stepsOf returns the steps of the folders that should hold a skill.
+func (pl *plan) stepsOf(w *want) []*step {
+	first, _ := slices.BinarySearchFunc(pl.steps, w.key, func(s *step, key string) int { return cmp.Compare(s.key, key) })
+	var steps []*step
+	for _, s := range pl.steps[first:] {
+		if s.key != w.key {
+			break
+		}
+		if s.want == w {
+			steps = append(steps, s)
+		}
+	}
+	return steps
+}
+
+// stateOf returns the state of a skill: that of its folder which most needs attention.
+func stateOf(steps []*step) State {
+	for _, state := range []State{Edited, Foreign, Missing, Outdated, Drifted, Installed} {
+		if slices.ContainsFunc(steps, func(s *step) bool { return s.state == state }) {
+			return state
+		}
+	}
+	return Inactive
+}
+
+func (p *Project) verifyFolders(ctx context.Context, pl *plan) (map[string][]VerifiedFolder, error) {
+	folders := map[string][]VerifiedFolder{}
+	var errs []error
+	var missing []string
+	for _, s := range pl.steps {
+		_, asked := p.manifest.Skills[s.key]
+		stale := s.want == nil && asked && p.manifest.Mismatch(s.key, p.lock.Skills[s.key]) != "" // LOCK_OUTDATED says it all
+		if s.state == gone || s.state == unmanaged || stale {
+			continue
+		}
+		folder := VerifiedFolder{Path: s.label, State: s.state}
+		switch s.state {
+		case Installed:
+		case Missing:
+			missing = append(missing, s.label)
+		default:
+			if s.want != nil {
+				s.written = p.original(ctx, s)
+				folder.Changes = s.changes(s.written)
+			}
+			errs = append(errs, p.driftError(s, folder.Changes))
+		}
+		folders[s.key] = append(folders[s.key], folder)
+	}
+	if len(missing) > 0 {
+		errs = append(errs, fault.New(fault.InstallDrift, "missing: %s", text.Count(len(missing), "locked folder")).
+			WithDetails(text.Some(missing, 20)...).WithHint("skillmoor install"))
+	}
+	return folders, errors.Join(errs...)
+}
+
+func (p *Project) driftError(s *step, changes []FileChange) error {
+	if s.want == nil {
+		return fault.New(fault.InstallDrift, "%s is still installed, but no longer wanted", s.label).WithHint("skillmoor install")
+	}
+	against := "the lock"
+	if s.want.local != nil {
+		against = "its source, " + s.want.entry.Path
+	}
+	failure := fault.New(fault.InstallDrift, "%s does not match %s", s.label, against).WithDetails(describe(changes)...)
+	switch {
+	case s.found == nil:
+		failure.WithDetails("it is a file or a symlink, not a folder")
+	case len(changes) == 0:
+		failure.WithDetails("its files hash to " + string(s.found.Digest()) + "; skillmoor verify --online names those that differ")
+	}
+	switch {
+	case !s.blocked() || harmless(changes):
+		return failure.WithHint("skillmoor install")
+	case len(changes) > 0 && !slices.ContainsFunc(changes, func(c FileChange) bool { return !c.LineEnds && c.Change != fileMode }):
+		return failure.WithHint("git probably converted the line ends: run skillmoor install --force, then git add --renormalize %s, and commit it with its %s",
+			text.Arg(p.typed(filepath.Dir(s.dir))), attributesFile)
+	}
+	return failure.WithHint("skillmoor install shows how to keep the edit; with --force it restores the folder and keeps a backup")
+}
+
+// verifyClaims checks what the lock says of a skill against a folder that has its digest.
+func verifyClaims(w *want, steps []*step) error {
+	i := slices.IndexFunc(steps, func(s *step) bool { return s.state == Installed })
+	if w.local != nil || i < 0 {
+		return nil
+	}
+	files := steps[i].found
+	if !store.HasExecutableBit {
+		files = files.WithExecutables(w.Executables)
+	}
+	manifests := map[string][]byte{}
+	for _, f := range files {
+		if skill.Defines(f.Path) {
+			data, err := os.ReadFile(filepath.Join(steps[i].dir, f.Path))
+			if err != nil {
+				return err
+			}
+			manifests[f.Path] = data
+		}
+	}
+	found, err := skill.Read(w.key, manifests)
+	if err != nil {
+		return fault.New(fault.LockOutdated, "the lock's claims about %s cannot be checked: %v", w.key, err).WithHint("%s", w.repinHint())
+	}
+	return w.checkClaims(lock.ClaimsOf(found, files))
+}
+
+// unmanaged lists what else is in the project's agent folders.
+func (p *Project) unmanaged(pl *plan) ([]string, error) {
+	dirs, err := p.folders().ofAgents(agentsOf(p.manifest, lock.Request{}))
+	if err != nil {
+		return nil, err
+	}
+	ours := map[string]bool{}
+	for _, s := range pl.steps {
+		dirs, ours[s.dir] = append(dirs, filepath.Dir(s.dir)), s.state != unmanaged
+	}
+	slices.Sort(dirs)
+	var labels []string
+	for _, dir := range slices.Compact(dirs) {
+		entries, err := os.ReadDir(dir)
+		if err != nil && !absent(err) {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if path := filepath.Join(dir, entry.Name()); !ours[path] && !entry.Type().IsRegular() && entry.Name() != localYard {
+				labels = append(labels, p.label(path))
+			}
+		}
+	}
+	return labels, nil
+}
