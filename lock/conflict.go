@@ -91,7 +91,7 @@ func (f file) sides() (ours, theirs string, err error) {
 	state, number := common, 0
 	for line := range strings.Lines(f.text) {
 		number++
-		if marker := rune(line[0]); follows[marker] != "" && strings.HasPrefix(line, strings.Repeat(line[:1], 7)) {
+		if marker := conflictMarker(line); marker != 0 {
 			if !strings.ContainsRune(follows[marker], state) {
 				state = marker
 				break

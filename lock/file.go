@@ -3,7 +3,6 @@ package lock
 import (
 	"bytes"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -88,15 +87,21 @@ func FolderKey(name string) string {
 	return norm.NFD.String(strings.ToLower(strings.ToUpper(norm.NFD.String(name))))
 }
 
-var conflictMarker = regexp.MustCompile(`(?m)^(<{7,}|={7,}|>{7,})( .*)?$`)
-
 // conflictLine returns the line of the first merge conflict marker, or 0.
 func (f file) conflictLine() int {
-	if !strings.Contains(f.text, "<<<<<<<") && !strings.Contains(f.text, "=======") && !strings.Contains(f.text, ">>>>>>>") {
-		return 0
+	number := 0
+	for line := range strings.Lines(f.text) {
+		if number++; conflictMarker(line) != 0 {
+			return number
+		}
 	}
-	if at := conflictMarker.FindStringIndex(f.text); at != nil {
-		return 1 + strings.Count(f.text[:at[0]], "\n")
+	return 0
+}
+
+// conflictMarker returns the character that a marker line is made of, or 0 for any other line.
+func conflictMarker(line string) rune {
+	if len(line) >= 7 && strings.ContainsAny(line[:1], "<|=>") && strings.Trim(line[:7], line[:1]) == "" {
+		return rune(line[0])
 	}
 	return 0
 }

@@ -5,6 +5,7 @@ package lock
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -93,7 +94,9 @@ func (c Claims) Differences(truth Claims) []string {
 func (e Entry) IsPath() bool { return e.Ref == Ref{} }
 
 // Equal reports whether two entries say the same.
-func (e Entry) Equal(other Entry) bool { return slices.Equal(e.fields(), other.fields()) }
+func (e Entry) Equal(other Entry) bool {
+	return reflect.DeepEqual(e, other) || e.Digest == other.Digest && slices.Equal(e.fields(), other.fields()) // nil and empty lists are the same
+}
 
 // With returns the lock that replaces l and holds the given entries.
 func (l *Lock) With(skills map[string]Entry) *Lock {

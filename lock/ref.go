@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -21,16 +20,18 @@ type Ref struct {
 	Range string
 }
 
-var (
-	providerName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`)
-	skillKey     = regexp.MustCompile(`^[\pL\pN]([\pL\pM\pN._-]*[\pL\pM\pN])?$`)
-)
-
 // ValidProvider reports whether name can name a provider.
-func ValidProvider(name string) bool { return len(name) <= 100 && providerName.MatchString(name) }
+func ValidProvider(name string) bool { return len(name) <= 100 && isWord(name, "-_") }
 
 // ValidKey reports whether name can be a skill's key, which is also its folder's name.
-func ValidKey(name string) bool { return len(name) <= 255 && skillKey.MatchString(name) }
+func ValidKey(name string) bool { return len(name) <= 255 && isWord(name, "-_.") }
+
+// isWord reports whether name is letters and digits, with any of the joiners between them.
+func isWord(name, joiners string) bool {
+	return name != "" && name == strings.Trim(name, joiners) && !strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune(joiners, r)
+	})
+}
 
 // ParseRef reads a ref. The provider may be left out, and "@*" is the same as no range.
 func ParseRef(text string) (Ref, error) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -146,9 +145,18 @@ func checkNames(dir node, entries []gitfetch.TreeEntry) error {
 	return nil
 }
 
-// gitDir matches what some disk takes for .git: NTFS drops trailing dots and spaces, and
-// has short names and streams; HFS+ ignores invisible characters.
-var gitDir = regexp.MustCompile(`(?i)^(\p{Cf}*\.\p{Cf}*g\p{Cf}*i\p{Cf}*t\p{Cf}*|git~1)[. ]*(:.*)?$`)
+// isGitDir reports whether some disk takes the name for .git: NTFS drops trailing dots and
+// spaces, and has short names and streams; HFS+ ignores invisible characters.
+func isGitDir(name string) bool {
+	name, _, _ = strings.Cut(name, ":")
+	name = strings.TrimRight(strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return r
+	}, name), ". ")
+	return strings.EqualFold(name, ".git") || strings.EqualFold(name, "git~1")
+}
 
 // unsafeName says why one part of a path is refused, or is empty.
 func unsafeName(name string) string {
@@ -163,7 +171,7 @@ func unsafeName(name string) string {
 		return "it leads out of its folder"
 	case len(name) > 255:
 		return "it is longer than 255 bytes"
-	case gitDir.MatchString(name):
+	case isGitDir(name):
 		return "git would take it for a repository"
 	}
 	return ""

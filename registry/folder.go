@@ -14,6 +14,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"github.com/skillmoor/skillmoor/internal/gitfetch"
+	"github.com/skillmoor/skillmoor/internal/gitignore"
 	"github.com/skillmoor/skillmoor/internal/store"
 )
 
@@ -23,7 +24,7 @@ import (
 func Folder(root, dir string) (*Snapshot, string, error) {
 	within, err := filepath.Rel(root, dir)
 	within = filepath.ToSlash(within)
-	v := &diskView{dir: root, named: within, ignores: newIgnores(root)}
+	v := &diskView{dir: root, named: within, ignores: gitignore.For(root)}
 	return newSnapshot(v, dir, filepath.Base(root), plumbing.ZeroHash), within, err
 }
 
@@ -31,7 +32,7 @@ func Folder(root, dir string) (*Snapshot, string, error) {
 type diskView struct {
 	dir      string
 	named    string
-	ignores  *ignores
+	ignores  *gitignore.Rules
 	listings sync.Map // path to []gitfetch.TreeEntry
 }
 
@@ -48,8 +49,7 @@ func (v *diskView) list(dir node) ([]gitfetch.TreeEntry, error) {
 	var entries []gitfetch.TreeEntry
 	for _, file := range found {
 		name := path.Join(dir.path, file.Name())
-		leadsToNamed := strings.HasPrefix(v.named+"/", name+"/")
-		if file.Name() == ".git" || !leadsToNamed && v.ignores.match(name, file.IsDir()) {
+		if file.Name() == ".git" || v.ignores.Ignored(name, file.IsDir(), v.named) {
 			continue
 		}
 		mode, err := gitMode(file)

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -17,6 +16,8 @@ import (
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
+
+	"github.com/skillmoor/skillmoor/internal/text"
 )
 
 // Package is a skill's files, ready to be written.
@@ -87,10 +88,18 @@ func (p *Package) Write(dirs ...string) (store.Listing, error) {
 		}
 	}
 	listing, errs := make(store.Listing, len(p.files)), make([]error, len(p.files))
+	known := p.hashed.Load()
 	inParallel(len(p.files), func(i int) {
 		f := p.files[i]
-		listing[i] = store.File{Path: f.name, Executable: f.mode == filemode.Executable}
-		listing[i].Sum, errs[i] = p.writeFile(f, p.sizes[i], dirs)
+		errs[i] = p.transfer(f, p.sizes[i], dirs, func(content io.Reader, copies []io.Writer) (err error) {
+			if known != nil && !f.id.IsZero() { // a git object cannot have changed since it was hashed
+				listing[i] = (*known)[i]
+				return store.Copy(content, copies...)
+			}
+			listing[i] = store.File{Path: f.name, Executable: f.mode == filemode.Executable}
+			listing[i].Sum, err = store.HashCopy(content, copies...)
+			return err
+		})
 	})
 	if err := onlyPending(errs...); err != nil {
 		return nil, err
@@ -125,10 +134,11 @@ func (p *Package) makeFolders(dir string) error {
 	return err
 }
 
-func (p *Package) writeFile(f file, size int64, dirs []string) (sum store.Sum, err error) {
+// transfer opens a file, creates it in each of dirs, and has move pass the content on.
+func (p *Package) transfer(f file, size int64, dirs []string, move func(io.Reader, []io.Writer) error) (err error) {
 	content, err := p.open(f, size)
 	if err != nil {
-		return sum, err
+		return err
 	}
 	defer func() { _ = content.Close() }()
 	mode := fs.FileMode(0o644)
@@ -137,17 +147,17 @@ func (p *Package) writeFile(f file, size int64, dirs []string) (sum store.Sum, e
 	}
 	var copies []io.Writer
 	for _, dir := range dirs {
-		out, openErr := os.OpenFile(filepath.Join(dir, f.name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		out, openErr := store.OpenFile(filepath.Join(dir, f.name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 		if openErr != nil {
-			return sum, openErr
+			return openErr
 		}
 		defer func() { err = errors.Join(err, out.Close()) }()
 		copies = append(copies, out)
 	}
-	return store.HashCopy(content, copies...)
+	return move(content, copies)
 }
 
-var lfsPointer = regexp.MustCompile(`\Aversion https://(git-lfs|hawser)\.github\.com/spec/v1\r?\n(.*\n)*oid sha256:`)
+var lfsPointer = text.Pattern(`\Aversion https://(git-lfs|hawser)\.github\.com/spec/v1\r?\n(.*\n)*oid sha256:`)
 
 // open returns a file's content, unless that is only a Git LFS pointer to it.
 func (p *Package) open(f file, size int64) (io.ReadCloser, error) {
@@ -156,7 +166,7 @@ func (p *Package) open(f file, size int64) (io.ReadCloser, error) {
 		return p.snapshot.view.open(f.node)
 	}
 	data, err := p.snapshot.readStart(f.node, longestPointer)
-	if err == nil && lfsPointer.Match(data) {
+	if err == nil && bytes.HasPrefix(data, []byte("version ")) && lfsPointer().Match(data) {
 		return nil, fault.New(fault.FetchFailed, "this file is stored in Git LFS, which skillmoor cannot fetch").At(f.path, 0).
 			WithHint("clone %s with git-lfs, copy the skill into this project, and add that folder", p.snapshot.name)
 	}

@@ -2,13 +2,14 @@ package registry
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/skillmoor/skillmoor/internal/skill"
+
+	"github.com/skillmoor/skillmoor/internal/text"
 )
 
 // Release is a version that a tag gives a skill.
@@ -22,12 +23,12 @@ type Release struct {
 // for. Those of the whole repository are under "".
 type tagIndex map[string][]Release
 
-var versionTag = regexp.MustCompile(`^(?:(.+?)(?:--v|-v|/v|@v?)|v?)(\d+\.\d+\.\d+(?:[-+].*)?)$`)
+var versionTag = text.Pattern(`^(?:(.+?)(?:--v|-v|/v|@v?)|v?)(\d+\.\d+\.\d+(?:[-+].*)?)$`)
 
 // parseTag returns the legal name of the skill that a tag is for, which is empty for the
 // whole repository, and the version. That is nil if the tag names none.
 func parseTag(tag string) (name string, version *semver.Version) {
-	m := versionTag.FindStringSubmatch(tag)
+	m := versionTag().FindStringSubmatch(tag)
 	if m == nil || m[1] != "" && skill.LegalName(m[1]) == "" {
 		return "", nil
 	}

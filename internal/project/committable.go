@@ -1,6 +1,7 @@
 package project
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"os/exec"
@@ -10,52 +11,59 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-git/go-git/v5/plumbing/format/config"
+
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/gitfetch"
+	"github.com/skillmoor/skillmoor/internal/gitignore"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/registry"
 )
 
 // checkCommittable warns where git would drop or convert the files of a skill's folder, so
-// that a teammate's clone would not verify. It asks git, since only git knows all of the
-// user's settings; without git, nothing is being committed here.
+// that a teammate's clone would not verify. In the usual case it runs no git: that is
+// asked only to confirm a suspicion.
 func (p *Project) checkCommittable(ctx context.Context, steps []*step) []fault.Warning {
 	_, shared, inGit := gitfetch.GitDirs(p.repo)
 	if !inGit || p.options.Global || len(steps) == 0 {
 		return nil
 	}
-	var all, dirs []string
-	for _, s := range steps {
-		all, dirs = append(all, s.paths(s.expected())...), append(dirs, path.Dir(s.label))
+	g := gitView{project: p, rules: gitignore.For(p.repo), keepsModes: true}
+	if data, err := os.ReadFile(filepath.Join(shared, "config")); err == nil {
+		settings := config.New()
+		_ = config.NewDecoder(bytes.NewReader(data)).Decode(settings) // git itself reports a broken file
+		g.keepsModes = !slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(settings.Section("core").Option("filemode")))
 	}
-	slices.Sort(dirs)
-
-	g := gitView{project: p, ignored: map[string]bool{}, modes: map[string]string{}}
-	var wg sync.WaitGroup
-	wg.Go(func() {
-		for _, name := range p.git(ctx, all, "check-ignore", "--no-index", "--stdin", "-z") {
-			g.ignored[name] = true
-		}
-	})
-	for _, line := range p.git(ctx, nil, append([]string{"ls-files", "--stage", "-z", "--"}, slices.Compact(dirs)...)...) {
-		_, name, _ := strings.Cut(line, "\t")
-		g.modes[name], _, _ = strings.Cut(line, " ")
-	}
-	wg.Wait()
-	g.keepsModes = sync.OnceValue(func() bool {
-		return !slices.Equal(p.git(ctx, nil, "config", "-z", "--bool", "core.fileMode"), []string{"false"})
-	})
 	_, err := os.Stat(filepath.Join(shared, "info", "attributes"))
 	g.overridden = err == nil
+	g.modes = sync.OnceValue(func() map[string]string { return p.indexModes(ctx, steps) })
 
-	var warnings []fault.Warning
-	for _, s := range steps {
+	warnings, _ := registry.Each(ctx, steps, func(s *step) ([]fault.Warning, error) {
+		paths := s.paths(s.expected())
 		// A team that ignores the whole folder installs it instead.
-		if paths := s.paths(s.expected()); slices.ContainsFunc(paths, func(name string) bool { return !g.drops(name) }) {
-			warnings = slices.Concat(warnings, g.dropped(s, paths), g.lostModes(s), g.converted(ctx, s, paths))
+		if g.excluded(s.label, true) || !slices.ContainsFunc(paths, func(name string) bool { return !g.excluded(name, false) }) {
+			return nil, nil
+		}
+		return slices.Concat(g.dropped(s, paths), g.lostModes(s), g.converted(ctx, s, paths)), nil
+	})
+	return slices.Concat(warnings...)
+}
+
+// indexModes returns the mode of each file that git tracks in the steps' agent folders.
+func (p *Project) indexModes(ctx context.Context, steps []*step) map[string]string {
+	args := []string{"ls-files", "--stage", "-z", "--"}
+	for _, s := range steps {
+		if dir := path.Dir(s.label); !slices.Contains(args, dir) {
+			args = append(args, dir)
 		}
 	}
-	return warnings
+	modes := map[string]string{}
+	for _, line := range p.git(ctx, nil, args...) {
+		_, name, _ := strings.Cut(line, "\t")
+		modes[name], _, _ = strings.Cut(line, " ")
+	}
+	return modes
 }
 
 // expected returns the files that belong in the step's folder, as far as they are known.
@@ -81,7 +89,7 @@ func (p *Project) git(ctx context.Context, input []string, args ...string) []str
 	if input != nil {
 		cmd.Stdin = strings.NewReader(strings.Join(input, "\x00") + "\x00")
 	}
-	out, _ := cmd.Output() // check-ignore and config exit 1 to say "none"
+	out, _ := cmd.Output() // without git, nothing is being committed here
 	fields := strings.Split(string(out), "\x00")
 	return fields[:len(fields)-1]
 }
@@ -89,13 +97,16 @@ func (p *Project) git(ctx context.Context, input []string, args ...string) []str
 // gitView is what git makes of the files in the agent folders.
 type gitView struct {
 	project    *Project
-	ignored    map[string]bool
-	modes      map[string]string // of the files in the index
-	keepsModes func() bool
+	rules      *gitignore.Rules
+	modes      func() map[string]string
+	keepsModes bool
 	overridden bool // .git/info/attributes exists, and outranks skillmoor's block
 }
 
-func (g gitView) drops(name string) bool { return g.ignored[name] && g.modes[name] == "" }
+func (g gitView) excluded(label string, isDir bool) bool {
+	name, err := filepath.Rel(g.project.repo, filepath.Join(g.project.root, label))
+	return err == nil && g.rules.Excluded(filepath.ToSlash(name), isDir, ".")
+}
 
 func (g gitView) args(names []string) string {
 	args := make([]string, len(names))
@@ -106,7 +117,7 @@ func (g gitView) args(names []string) string {
 }
 
 func (g gitView) dropped(s *step, paths []string) []fault.Warning {
-	names := slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !g.drops(name) })
+	names := slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !g.excluded(name, false) || g.modes()[name] != "" })
 	if len(names) == 0 {
 		return nil
 	}
@@ -115,9 +126,12 @@ func (g gitView) dropped(s *step, paths []string) []fault.Warning {
 }
 
 func (g gitView) lostModes(s *step) []fault.Warning {
+	if g.keepsModes && s.state != Drifted { // git takes the mode from the disk, where it is right
+		return nil
+	}
 	var names []string
 	for _, file := range s.want.Executables {
-		if name := s.label + "/" + file; g.modes[name] == "100644" || g.modes[name] == "" && !g.keepsModes() {
+		if name := s.label + "/" + file; g.modes()[name] == "100644" || g.modes()[name] == "" && !g.keepsModes {
 			names = append(names, name)
 		}
 	}

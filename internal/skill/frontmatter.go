@@ -1,10 +1,11 @@
 package skill
 
 import (
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/skillmoor/skillmoor/internal/text"
 )
 
 // document is a Markdown file split in two.
@@ -41,7 +42,7 @@ type frontmatter struct {
 	recovered []int
 }
 
-var keyLine = regexp.MustCompile(`^( *)["']?(\w[\w.-]*)["']?[ \t]*:(.*)`)
+var keyLine = text.Pattern(`^( *)["']?(\w[\w.-]*)["']?[ \t]*:(.*)`)
 
 // parseFrontmatter reads YAML. Where that fails it reads each key alone, so that one
 // unquoted colon costs only the structure of its own value.
@@ -77,7 +78,7 @@ func (f *frontmatter) recoverMapping(lines []string, firstLine, depth int) node 
 	var starts []int
 	indent := 0
 	for i, line := range lines {
-		if m := keyLine.FindStringSubmatch(line); m != nil && (starts == nil || len(m[1]) <= indent) {
+		if m := keyLine().FindStringSubmatch(line); m != nil && (starts == nil || len(m[1]) <= indent) {
 			starts, indent = append(starts, i), len(m[1])
 		}
 	}
@@ -98,9 +99,9 @@ func (f *frontmatter) recoverField(lines []string, firstLine, depth int) []*yaml
 	if field, ok := parseMapping(strings.Join(lines, "\n")); ok {
 		return field.Content
 	}
-	m := keyLine.FindStringSubmatch(lines[0])
+	m := keyLine().FindStringSubmatch(lines[0])
 	key, rest := &yaml.Node{Kind: yaml.ScalarNode, Value: m[2]}, strings.TrimSpace(m[3])
-	if rest == "" && len(lines) > 1 && keyLine.MatchString(lines[1]) && depth < deepest && key.Value != "description" {
+	if rest == "" && len(lines) > 1 && keyLine().MatchString(lines[1]) && depth < deepest && key.Value != "description" {
 		return []*yaml.Node{key, f.recoverMapping(lines[1:], firstLine+1, depth+1).Node}
 	}
 	f.recovered = append(f.recovered, firstLine)

@@ -2,10 +2,11 @@ package skill
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/skillmoor/skillmoor/internal/text"
 )
 
 // readMarkdown fills the skill from a SKILL.md.
@@ -110,11 +111,11 @@ func firstParagraph(body string) string {
 	return strings.Join(words, " ")
 }
 
-var inlineCommand = regexp.MustCompile("(?:^|\\s)!`[^`]+`|```!")
+var inlineCommand = text.Pattern("(?:^|\\s)!`[^`]+`|```!")
 
 // runsCommands reports whether the body holds a command that Claude Code runs on loading it.
 func runsCommands(body string) bool {
-	return (strings.Contains(body, "!`") || strings.Contains(body, "```!")) && inlineCommand.MatchString(body)
+	return (strings.Contains(body, "!`") || strings.Contains(body, "```!")) && inlineCommand().MatchString(body)
 }
 
 // outsideReferences returns the distinct paths in the body that start with ../.

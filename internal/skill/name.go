@@ -11,6 +11,9 @@ import (
 // 64 of them. Latin letters lose their accents. It is empty if nothing is left.
 func LegalName(name string) string {
 	const mostRunes, mostBytes = 64, 200
+	if len(name) <= mostRunes && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") == "" && !strings.Contains("-"+name+"-", "--") {
+		return name
+	}
 	var b strings.Builder
 	count, gap, latin := 0, false, false
 	for _, r := range strings.ToLower(norm.NFKD.String(name)) {

@@ -5,15 +5,17 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/skillmoor/skillmoor/internal/text"
 )
 
 // pages match the path of a page that shows a folder or file: the repository, then the
 // revision and the place in it.
-var pages = []*regexp.Regexp{
-	regexp.MustCompile(`^(/.+?)/-/(?:tree|blob|raw|commit)/(.+)$`),                    // GitLab
-	regexp.MustCompile(`^(/.+?/[^/]+)/(?:src|raw)/(?:branch|tag|commit)/(.+)$`),       // Gitea, Forgejo
-	regexp.MustCompile(`^(/[^/]+/[^/]+)/(?:tree|blob|raw|commit|releases/tag)/(.+)$`), // GitHub
-	regexp.MustCompile(`^(/[^/]+/[^/]+)/src/([^/]+/.*)$`),                             // Bitbucket
+var pages = []func() *regexp.Regexp{
+	text.Pattern(`^(/.+?)/-/(?:tree|blob|raw|commit)/(.+)$`),                    // GitLab
+	text.Pattern(`^(/.+?/[^/]+)/(?:src|raw)/(?:branch|tag|commit)/(.+)$`),       // Gitea, Forgejo
+	text.Pattern(`^(/[^/]+/[^/]+)/(?:tree|blob|raw|commit|releases/tag)/(.+)$`), // GitHub
+	text.Pattern(`^(/[^/]+/[^/]+)/src/([^/]+/.*)$`),                             // Bitbucket
 }
 
 // splitBrowserURL separates the repository's path from what a forge's page adds to it.
@@ -29,7 +31,7 @@ func splitBrowserURL(u *url.URL) (repo, browsed, within string) {
 		return u.Path, "", ""
 	}
 	for _, page := range pages {
-		if m := page.FindStringSubmatch(u.Path); m != nil {
+		if m := page().FindStringSubmatch(u.Path); m != nil {
 			return m[1], folderOf(m[2]), ""
 		}
 	}

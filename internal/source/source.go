@@ -6,11 +6,12 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+
+	"github.com/skillmoor/skillmoor/internal/text"
 )
 
 // Scheme is the way a source is reached.
@@ -46,9 +47,9 @@ type Source struct {
 }
 
 var (
-	scpLike   = regexp.MustCompile(`^(?:[^/:@]+@)?([^/:@]+):(.+)$`)
-	shorthand = regexp.MustCompile(`^([A-Za-z0-9][\w-]*)/([\w.-]+)(?:/(.*))?$`)
-	hostFirst = regexp.MustCompile(`^[\w-]+(\.[\w-]+)+/`)
+	scpLike   = text.Pattern(`^(?:[^/:@]+@)?([^/:@]+):(.+)$`)
+	shorthand = text.Pattern(`^([A-Za-z0-9][\w-]*)/([\w.-]+)(?:/(.*))?$`)
+	hostFirst = text.Pattern(`^[\w-]+(\.[\w-]+)+/`)
 )
 
 // IsPath reports whether text can only be meant as a folder.
@@ -60,14 +61,14 @@ func IsPath(text string) bool {
 // IsURL reports whether text can only be meant as the address of a repository.
 func IsURL(text string) bool {
 	before, _, hasColon := strings.Cut(text, ":")
-	return strings.Contains(text, "://") || hostFirst.MatchString(text) ||
+	return strings.Contains(text, "://") || hostFirst().MatchString(text) ||
 		hasColon && strings.ContainsAny(before, "@.") && !strings.Contains(before, "/")
 }
 
-var loginFirst = regexp.MustCompile(`^[^/@]+:[^/]*@[A-Za-z][\w.-]*\.[\w.-]+[:/]`)
+var loginFirst = text.Pattern(`^[^/@]+:[^/]*@[A-Za-z][\w.-]*\.[\w.-]+[:/]`)
 
 // HasLogin reports whether text starts like user:password@host/, a URL without its scheme.
-func HasLogin(text string) bool { return loginFirst.MatchString(text) }
+func HasLogin(text string) bool { return loginFirst().MatchString(text) }
 
 // Parse reads a source. A relative folder is taken from base.
 func Parse(text, base string) (Source, error) {
@@ -83,15 +84,15 @@ func Parse(text, base string) (Source, error) {
 		return Source{Scheme: Path, URL: text, Dir: dir, path: filepath.ToSlash(dir)}, nil
 	case strings.Contains(text, "://"):
 		return parseURL(text)
-	case hostFirst.MatchString(text):
+	case hostFirst().MatchString(text):
 		return parseURL("https://" + text)
 	}
-	if m := shorthand.FindStringSubmatch(text); m != nil {
+	if m := shorthand().FindStringSubmatch(text); m != nil {
 		s, err := parseURL("https://github.com/" + m[1] + "/" + m[2])
 		s.Within = folderOf(m[3])
 		return s, err
 	}
-	if m := scpLike.FindStringSubmatch(text); m != nil && !strings.Contains(m[2], "@") && !strings.HasPrefix(m[1], "-") {
+	if m := scpLike().FindStringSubmatch(text); m != nil && !strings.Contains(m[2], "@") && !strings.HasPrefix(m[1], "-") {
 		return Source{Scheme: SSH, URL: text, host: m[1], path: m[2]}, nil
 	}
 	return Source{}, invalid(text)
@@ -146,10 +147,10 @@ func invalid(text string) error {
 		WithHint("a source is owner/repo, a git URL, or a folder such as ./skills")
 }
 
-var secrets = regexp.MustCompile(`(://|^)[^/\s]*:.*@|(://)[^/]*@|\?.*`)
+var secrets = text.Pattern(`(://|^)[^/\s]*:.*@|(://)[^/]*@|\?.*`)
 
 // Redact hides whatever could be a secret in text that was meant as a URL.
-func Redact(text string) string { return secrets.ReplaceAllString(text, "$1$2***") }
+func Redact(text string) string { return secrets().ReplaceAllString(text, "$1$2***") }
 
 // IsLocal reports whether the source is on this machine.
 func (s Source) IsLocal() bool { return s.Dir != "" }
@@ -191,7 +192,7 @@ func (s Source) Names() (owner, repo string) {
 	return owner, parts[len(parts)-1]
 }
 
-var embeddedURL = regexp.MustCompile(`\w+://\S+`)
+var embeddedURL = text.Pattern(`\w+://\S+`)
 
 // RedactURLs hides whatever could be a secret in the URLs within a message.
-func RedactURLs(message string) string { return embeddedURL.ReplaceAllStringFunc(message, Redact) }
+func RedactURLs(message string) string { return embeddedURL().ReplaceAllStringFunc(message, Redact) }

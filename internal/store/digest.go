@@ -95,8 +95,14 @@ var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 // HashCopy returns the SHA-256 of what r holds, and writes it to each of copies on the way.
 func HashCopy(r io.Reader, copies ...io.Writer) (Sum, error) {
 	hash := sha256.New()
-	_, err := pump(io.MultiWriter(append(copies, hash)...), r)
+	err := Copy(r, append(copies, hash)...)
 	return Sum(hash.Sum(nil)), err
+}
+
+// Copy writes what r holds to each of copies.
+func Copy(r io.Reader, copies ...io.Writer) error {
+	_, err := pump(io.MultiWriter(copies...), r)
+	return err
 }
 
 // pump is io.Copy on a shared buffer. It hides the reader's WriteTo, which for a file

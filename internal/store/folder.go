@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"syscall"
 )
 
 // HasExecutableBit reports whether files on this platform carry an executable bit.
@@ -46,8 +47,14 @@ func HashFolder(dir string) (Listing, error) {
 	return listing, err
 }
 
+// OpenFile is os.OpenFile for a regular file. Asking for non-blocking mode changes nothing
+// for such a file, but saves the four system calls in which Go sets and unsets it.
+func OpenFile(path string, flag int, mode fs.FileMode) (*os.File, error) {
+	return os.OpenFile(path, flag|syscall.O_NONBLOCK, mode)
+}
+
 func hashFile(path string) (sum Sum, executable bool, err error) {
-	file, err := os.Open(path)
+	file, err := OpenFile(path, os.O_RDONLY, 0)
 	if err != nil {
 		return sum, false, err
 	}

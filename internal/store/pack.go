@@ -2,8 +2,11 @@ package store
 
 import (
 	"bytes"
+	"crypto/sha1"
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"hash"
 	"hash/crc32"
 	"io"
 	"os"
@@ -119,19 +122,22 @@ func (p *pack) open(r row) io.Reader {
 	if p.trusted {
 		return section
 	}
-	return &checkedReader{section, plumbing.NewHasher(r.kind, r.size), r.id}
+	// Collisions were looked for on the way in; plain SHA-1 finds damage at twice the speed.
+	hasher := sha1.New()
+	_, _ = fmt.Fprintf(hasher, "%s %d\x00", r.kind, r.size) // a hash never fails
+	return &checkedReader{section, hasher, r.id}
 }
 
 type checkedReader struct {
 	source io.Reader
-	hasher plumbing.Hasher
+	hasher hash.Hash
 	id     plumbing.Hash
 }
 
 func (r *checkedReader) Read(b []byte) (int, error) {
 	n, err := r.source.Read(b)
-	_, _ = r.hasher.Write(b[:n]) // a hash never fails
-	if errors.Is(err, io.EOF) && r.hasher.Sum() != r.id {
+	_, _ = r.hasher.Write(b[:n])
+	if errors.Is(err, io.EOF) && plumbing.Hash(r.hasher.Sum(nil)) != r.id {
 		return n, ErrDamaged
 	}
 	return n, err

@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,7 +57,7 @@ func (p *pack) countDamaged() (int, error) {
 	}
 	damaged := 0
 	for i := range p.len() {
-		if _, err := pump(struct{ io.Writer }{io.Discard}, p.open(p.row(i))); errors.Is(err, ErrDamaged) {
+		if err := Copy(p.open(p.row(i))); errors.Is(err, ErrDamaged) {
 			damaged++
 		} else if err != nil {
 			return 0, err

@@ -4,8 +4,10 @@ package text
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -67,4 +69,10 @@ func Some(items []string, n int) []string {
 		return items
 	}
 	return append(items[:n:n], fmt.Sprintf("and %d more", len(items)-n))
+}
+
+// Pattern returns a regular expression that is compiled when it is first used. Compiling
+// them all at start-up would be a tenth of the time that a short command takes.
+func Pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

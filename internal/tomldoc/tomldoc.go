@@ -5,12 +5,13 @@ package tomldoc
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/skillmoor/skillmoor/internal/text"
 )
 
 // Doc is a valid TOML document with LF line ends.
@@ -159,7 +160,7 @@ func trailer(text string) string {
 	return "\n"
 }
 
-var positioned = regexp.MustCompile(`^toml: (?:line (\d+) )?\(last key "(.*?)"\): (.*)$`)
+var positioned = text.Pattern(`^toml: (?:line (\d+) )?\(last key "(.*?)"\): (.*)$`)
 
 // Explain returns the line and the cause of a decoding error, in words for the file's author.
 func Explain(err error) (line int, cause string) {
@@ -169,7 +170,7 @@ func Explain(err error) (line int, cause string) {
 		}
 		return parse.Position.Line, parse.Message
 	}
-	if m := positioned.FindStringSubmatch(err.Error()); m != nil { // type errors have no structure
+	if m := positioned().FindStringSubmatch(err.Error()); m != nil { // type errors have no structure
 		line, _ = strconv.Atoi(m[1])
 		return line, m[2] + " " + expected(m[3])
 	}

@@ -1,4 +1,7 @@
-package registry
+// Package gitignore says what git ignores in a work tree (gitignore(5)), without running git.
+// go-git's matcher differs from git on ** and on negation, and a file wrongly kept could
+// be someone's secret.
+package gitignore
 
 import (
 	"bufio"
@@ -17,51 +20,66 @@ import (
 	"github.com/skillmoor/skillmoor/internal/text"
 )
 
-// ignores says what git ignores in a work tree (gitignore(5)). go-git's matcher differs
-// from git on ** and on negation, and a file wrongly kept could be someone's secret.
-type ignores struct {
+// Rules are the ignore rules of one work tree. They are safe for concurrent use.
+type Rules struct {
 	root    string
-	mu      sync.Mutex
-	rules   map[string][]ignoreRule // by folder, with those of the folders above it first
 	tracked func() map[string]bool
+
+	mu    sync.Mutex
+	rules map[string][]rule // by folder, with those of the folders above it first
 }
 
-type ignoreRule struct {
+type rule struct {
 	base, glob       string
 	negated, dirOnly bool
 }
 
-func newIgnores(root string) *ignores {
-	return &ignores{root: root, rules: map[string][]ignoreRule{}, tracked: sync.OnceValue(func() map[string]bool { return trackedPaths(root) })}
+// For returns the rules of the work tree at root, which need not be a repository yet.
+func For(root string) *Rules {
+	return &Rules{root: root, rules: map[string][]rule{}, tracked: sync.OnceValue(func() map[string]bool { return trackedPaths(root) })}
 }
 
-// match reports whether git ignores a name, given that it does not ignore the folder
-// that holds it, except for files that it tracks.
-func (g *ignores) match(name string, isDir bool) bool {
-	g.mu.Lock()
-	rules := g.rulesIn(path.Dir(name))
-	g.mu.Unlock()
-	for _, rule := range slices.Backward(rules) {
-		if (isDir || !rule.dirOnly) && doublestar.MatchUnvalidated(rule.glob, strings.TrimPrefix(name, rule.base)) {
-			if rule.negated {
-				return false
-			}
-			if isDir && g.tracked()[name] { // only the tracked part of it counts
-				g.mu.Lock()
-				g.rules[name] = []ignoreRule{{glob: "**"}}
-				g.mu.Unlock()
-			}
-			return !g.tracked()[name]
+// Ignored reports whether git ignores a path from the root: a rule excludes it, or a
+// folder above it, and it is not tracked. The rules on kept, a folder, and on the folders
+// above that do not count.
+func (g *Rules) Ignored(name string, isDir bool, kept string) bool {
+	return g.Excluded(name, isDir, kept) && !g.tracked()[name]
+}
+
+// Excluded is Ignored without regard to what is tracked, which takes reading the index.
+func (g *Rules) Excluded(name string, isDir bool, kept string) bool {
+	for ; name != "." && !strings.HasPrefix(kept+"/", name+"/"); name, isDir = path.Dir(name), true {
+		if g.match(name, isDir) {
+			return true
 		}
 	}
 	return false
 }
 
-func (g *ignores) rulesIn(dir string) []ignoreRule {
+func (g *Rules) match(name string, isDir bool) bool {
+	g.mu.Lock()
+	rules := g.rulesIn(path.Dir(name))
+	g.mu.Unlock()
+	for _, r := range slices.Backward(rules) {
+		if (isDir || !r.dirOnly) && r.matches(strings.TrimPrefix(name, r.base)) {
+			return !r.negated
+		}
+	}
+	return false
+}
+
+func (r rule) matches(name string) bool {
+	if anywhere, ok := strings.CutPrefix(r.glob, "**/"); ok && !strings.Contains(anywhere, "/") {
+		return doublestar.MatchUnvalidated(anywhere, path.Base(name)) // the same, and much faster
+	}
+	return doublestar.MatchUnvalidated(r.glob, name)
+}
+
+func (g *Rules) rulesIn(dir string) []rule {
 	if rules, ok := g.rules[dir]; ok {
 		return rules
 	}
-	var above []ignoreRule
+	var above []rule
 	base := ""
 	if dir != "." {
 		above, base = g.rulesIn(path.Dir(dir)), dir+"/"
@@ -88,12 +106,12 @@ func userExcludes() string {
 	return filepath.Join(home, ".config", "git", "ignore")
 }
 
-func readRules(file, base string) []ignoreRule {
+func readRules(file, base string) []rule {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
 	data, _ := os.ReadFile(file) // like git, go on without a file that cannot be read
-	var rules []ignoreRule
+	var rules []rule
 	for line := range strings.SplitSeq(text.Decode(data), "\n") {
 		if !strings.HasSuffix(line, `\ `) {
 			line = strings.TrimRight(line, " ")
@@ -101,17 +119,17 @@ func readRules(file, base string) []ignoreRule {
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		rule := ignoreRule{base: base}
-		line, rule.negated = strings.CutPrefix(line, "!")
-		line, rule.dirOnly = strings.CutSuffix(line, "/")
+		r := rule{base: base}
+		line, r.negated = strings.CutPrefix(line, "!")
+		line, r.dirOnly = strings.CutSuffix(line, "/")
 		if !strings.Contains(line, "/") {
 			line = "**/" + line
 		}
 		if strings.HasSuffix(line, "/**") { // everything inside, but not the folder itself
 			line += "/*"
 		}
-		rule.glob = strings.NewReplacer("{", `\{`, "}", `\}`).Replace(strings.TrimPrefix(line, "/"))
-		rules = append(rules, rule)
+		r.glob = strings.ReplaceAll(strings.ReplaceAll(strings.TrimPrefix(line, "/"), "{", `\{`), "}", `\}`)
+		rules = append(rules, r)
 	}
 	return rules
 }
