@@ -37,7 +37,7 @@ func isWord(name, joiners string) bool {
 func ParseRef(text string) (Ref, error) {
 	var ref Ref
 	var named bool
-	if ref.Provider, ref.Skill, named = strings.Cut(strings.TrimSpace(text), ":"); !named {
+	if ref.Provider, ref.Skill, named = strings.Cut(text, ":"); !named {
 		ref.Provider, ref.Skill = "", ref.Provider
 	} else if !ValidProvider(ref.Provider) {
 		return Ref{}, fmt.Errorf("%q is not a provider's name", ref.Provider)

@@ -32,8 +32,8 @@ func (s *Snapshot) Find(ref lock.Ref, within string) (*Offer, error) {
 		return nil, s.explain(err)
 	}
 	// A fixture never makes a real skill's name ambiguous.
-	if real := slices.DeleteFunc(slices.Clone(offers), func(o *Offer) bool { return v.isFixture(o.Path) }); len(real) > 0 {
-		offers = real
+	if proper := slices.DeleteFunc(slices.Clone(offers), func(o *Offer) bool { return v.isFixture(o.Path) }); len(proper) > 0 {
+		offers = proper
 	}
 	if len(offers) > 1 {
 		return nil, s.ambiguous(ref, offers)

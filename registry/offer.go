@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
+	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/gitfetch"
 	"github.com/skillmoor/skillmoor/internal/skill"
 )
@@ -46,6 +47,9 @@ func (s *Snapshot) read(p *place) (*Offer, error) {
 			return nil, err
 		}
 		offer := &Offer{Skill: found, Snapshot: s, Path: p.dir.path, ManifestPath: path.Join(p.dir.path, found.Manifest), dir: p.dir}
+		if p.dir.path == "." { // a clone's folder can have any name
+			found.Warnings = slices.DeleteFunc(found.Warnings, func(w fault.Warning) bool { return w.Code == skill.NameMismatch })
+		}
 		if p.canarchy != nil {
 			offer.Skill, offer.ManifestPath = p.canarchy.Describe(*found, s.folderName(p.dir.path)), p.canarchyPath
 		} else if found.Manifest == skill.Markdown { // however it is spelled

@@ -84,19 +84,19 @@ func action[T any](operate func(*cli.Context, *project.Project) (*T, error), sho
 // flags returns a command's own flags, followed by those that every command takes.
 func flags(own ...cli.Flag) []cli.Flag {
 	const common = "Every command:"
-	all := append(own,
+	own = append(own,
 		&cli.BoolFlag{Name: "json", Usage: "print one JSON envelope", Category: common},
 		&cli.BoolFlag{Name: "jsonl", Usage: "print that envelope on one line", Category: common},
 		&cli.BoolFlag{Name: "text", Usage: "print text (the default)", Category: common},
 		&cli.BoolFlag{Name: "offline", Usage: "contact no provider; use only the cache", Category: common},
 		&cli.StringFlag{Name: "project", Usage: "work on the project in `DIR`", Category: common},
 	)
-	for _, flag := range all {
+	for _, flag := range own {
 		if boolean, ok := flag.(*cli.BoolFlag); ok {
 			boolean.DisableDefaultText = true
 		}
 	}
-	return all
+	return own
 }
 
 func globalFlag() cli.Flag {

@@ -37,12 +37,13 @@ func arrange(commands []*cli.Command, args []string) (commandLine, error) {
 		if !help && (command != nil || len(rest) > 0) {
 			return line, fault.New(fault.Usage, "a command is missing").WithHint("%s", strings.TrimSpace("skillmoor help "+line.command))
 		}
-		line.args = append(path, "--help")
+		line.args = slices.Concat(path, []string{"--help"})
 		return line, nil
 	}
 	if err != nil {
 		return line, err
 	}
+	command.HideHelpCommand = true // or a skill could not be called help
 	options, positional, err := splitFlags(command, line.command, rest)
 	line.args = slices.Concat(path, options, []string{"--"}, positional, literal)
 	return line, err

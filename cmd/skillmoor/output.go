@@ -115,7 +115,7 @@ type span struct {
 
 func (p *page) put(s span) {
 	if escaped := text.Escape(s.text); p.colour && s.style != plain {
-		fmt.Fprintf(p, "\x1b[%sm%s\x1b[0m", s.style, escaped)
+		p.WriteString("\x1b[" + string(s.style) + "m" + escaped + "\x1b[0m")
 	} else {
 		p.WriteString(escaped)
 	}

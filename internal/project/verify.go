@@ -145,9 +145,9 @@ func (p *Project) driftError(s *step, changes []FileChange) error {
 	failure := fault.New(fault.InstallDrift, "%s does not match %s", s.label, against).WithDetails(describe(changes)...)
 	switch {
 	case s.found == nil:
-		failure.WithDetails("it is a file or a symlink, not a folder")
+		failure = failure.WithDetails("it is a file or a symlink, not a folder")
 	case len(changes) == 0:
-		failure.WithDetails("its files hash to " + string(s.found.Digest()) + "; skillmoor verify --online names those that differ")
+		failure = failure.WithDetails("its files hash to " + string(s.found.Digest()) + "; skillmoor verify --online names those that differ")
 	}
 	switch {
 	case !s.blocked() || harmless(changes):

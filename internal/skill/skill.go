@@ -164,6 +164,9 @@ func Read(folder string, manifests map[string][]byte) (*Skill, error) {
 	return s, nil
 }
 
+// NameMismatch is the code of the warning that a skill is not named like its folder.
+const NameMismatch = "name-folder-mismatch"
+
 // settle gives the skill its legal name, and notes what breaks the specification.
 func (s *Skill) settle(folder string) {
 	s.Name = cmp.Or(LegalName(s.DeclaredName), LegalName(folder), "skill")
@@ -172,7 +175,7 @@ func (s *Skill) settle(folder string) {
 	case s.DeclaredName != s.Name:
 		s.warn("name-normalised", "the name %q is not legal, so the skill is called %s", s.DeclaredName, s.Name)
 	case s.Name != folder:
-		s.warn("name-folder-mismatch", "the skill is named %s, unlike its folder", s.Name)
+		s.warn(NameMismatch, "the skill is named %s, unlike its folder", s.Name)
 	}
 	if length := utf8.RuneCountInString(s.Description); length > maxDescription {
 		s.warn("description-over-1024", "the description has %d characters, and some agents take only %d", length, maxDescription)

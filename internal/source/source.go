@@ -65,7 +65,7 @@ func IsURL(text string) bool {
 		hasColon && strings.ContainsAny(before, "@.") && !strings.Contains(before, "/")
 }
 
-var loginFirst = text.Pattern(`^[^/@]+:[^/]*@[A-Za-z][\w.-]*\.[\w.-]+[:/]`)
+var loginFirst = text.Pattern(`^[^/@]+:[^/]*@[\w-]+(\.[\w-]+)+[:/]`)
 
 // HasLogin reports whether text starts like user:password@host/, a URL without its scheme.
 func HasLogin(text string) bool { return loginFirst().MatchString(text) }

@@ -33,7 +33,7 @@ func (o *Objects) Repair() (checked, dropped int, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	o.packs = append(sound, rest...)
+	o.packs = slices.Concat(sound, rest)
 
 	doomed := o.unreadable
 	o.unreadable = nil
