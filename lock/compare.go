@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/source"
 )
@@ -12,9 +14,7 @@ import (
 func (l *Lock) Check(m *Manifest) error {
 	var lines []string
 	for _, key := range sortedKeys(m.Skills) {
-		if entry, locked := l.Skills[key]; !locked {
-			lines = append(lines, key+" is not locked")
-		} else if why := m.Mismatch(key, entry); why != "" {
+		if why := m.Mismatch(key, l.Skills[key]); why != "" {
 			lines = append(lines, key+" "+why)
 		}
 	}
@@ -33,6 +33,9 @@ func (l *Lock) Check(m *Manifest) error {
 // Mismatch says why entry does not answer the manifest's request under key, or is empty.
 func (m *Manifest) Mismatch(key string, entry Entry) string {
 	request := m.Skills[key]
+	if entry.Path == "" {
+		return "is not locked"
+	}
 	if request.Path != "" || entry.IsPath() {
 		if entry.IsPath() && entry.Path == request.Path {
 			return ""
@@ -69,7 +72,9 @@ func (m *Manifest) Fits(request Request, entry Entry) bool {
 	case request.Ref.IsPath() && request.Ref.Path() != entry.Path:
 		return false
 	case request.Rev != "":
-		return entry.Tag == request.Rev || IsCommitID(request.Rev) && strings.HasPrefix(entry.Revision, strings.ToLower(request.Rev))
+		// A full id is never a tag's name, or a lock could pass any commit off as it.
+		return entry.Tag == request.Rev && !plumbing.IsHash(request.Rev) ||
+			IsCommitID(request.Rev) && strings.HasPrefix(entry.Revision, strings.ToLower(request.Rev))
 	case request.Branch != "":
 		return entry.Branch == request.Branch
 	case entry.Tag == "" && followed != "" && entry.Branch != followed:

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
-	"github.com/skillmoor/skillmoor/internal/source"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/internal/tomldoc"
 )
@@ -33,7 +32,7 @@ func (f file) errorAt(key toml.Key, format string, args ...any) *fault.Error {
 
 func (f file) syntaxError(err error) *fault.Error {
 	line, cause := tomldoc.Explain(err)
-	return fault.New(fault.ProjectInvalid, "%s", source.RedactURLs(cause)).At(f.name, line)
+	return fault.New(fault.ProjectInvalid, "%s", cause).At(f.name, line)
 }
 
 // unknownKey reports the first key that nothing decoded. known lists the keys that may

@@ -25,14 +25,16 @@ type Cached struct {
 	CacheDir    string    `json:"cache_dir"`
 }
 
-// CachedProviders returns the providers that the cache holds something from, under the
-// names they were first fetched by. Those that the Registry knows keep their own.
-func (r *Registry) CachedProviders() ([]*Provider, error) {
+// CachedProviders returns the providers that the cache holds something from: those of
+// known, and the others under the names they were first fetched by.
+func (r *Registry) CachedProviders(known []*Provider) ([]*Provider, error) {
 	all, err := r.cache.AllObjects()
 	var providers []*Provider
 	for _, objects := range all {
 		from, _ := originOf(objects).Read()
-		if src, err := source.Parse(from.Source, ""); err == nil {
+		if i := slices.IndexFunc(known, func(p *Provider) bool { return p.objects.Dir() == objects.Dir() }); i >= 0 {
+			providers = append(providers, known[i])
+		} else if src, err := source.Parse(from.Source, ""); err == nil {
 			providers = append(providers, r.Provider(from.Provider, src))
 		}
 	}

@@ -25,14 +25,14 @@ func (p *Provider) fetch(ctx context.Context, m *missing) error {
 	contacts <- struct{}{}
 	defer func() { <-contacts }()
 
-	p.received = func(int) {}
+	p.advance = func(Advance) {}
 	if progress := p.registry.progress; progress != nil {
 		var done func()
-		p.received, done = progress.Start(p.Name)
+		p.advance, done = progress.Start(p.Name)
 		defer done()
 	}
 	if p.remote == nil {
-		remote, err := gitfetch.Open(p.Source, p.objects, func(n int) { p.received(n) })
+		remote, err := gitfetch.Open(p.Source, p.objects, func(a Advance) { p.advance(a) })
 		if err != nil {
 			return err
 		}
@@ -49,6 +49,10 @@ func (p *Provider) fetch(ctx context.Context, m *missing) error {
 func (p *Provider) repair() error {
 	_, dropped, err := p.objects.Repair()
 	if dropped > 0 {
+		p.mu.Lock()
+		clear(p.asked) // what was asked for may have counted on what is now gone
+		clear(p.searched)
+		p.mu.Unlock()
 		p.registry.warn(fault.Warn("cache-damaged", "the cache of %s was damaged, and the damaged part was dropped", p.Name))
 	}
 	return err

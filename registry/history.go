@@ -36,15 +36,15 @@ func (p *Provider) Reaches(commit plumbing.Hash, likelyBranch string) (bool, err
 		return false, err
 	}
 	if tip, ok := refs.Branches[likelyBranch]; ok {
-		if found, err := p.Descends([]plumbing.Hash{tip}, commit); found || err != nil {
+		if found, err := p.descends([]plumbing.Hash{tip}, commit); found || err != nil {
 			return found, err
 		}
 	}
-	return p.Descends(refs.Tips(), commit)
+	return p.descends(refs.Tips(), commit)
 }
 
-// Descends reports whether one of tips is the commit or has it as an ancestor.
-func (p *Provider) Descends(tips []plumbing.Hash, commit plumbing.Hash) (bool, error) {
+// descends reports whether one of tips is the commit or has it as an ancestor.
+func (p *Provider) descends(tips []plumbing.Hash, commit plumbing.Hash) (bool, error) {
 	found := false
 	err := p.walkHistory(historyQuery{tips, []plumbing.Hash{commit}}, func(id plumbing.Hash) bool {
 		found = id == commit
@@ -57,7 +57,7 @@ func (p *Provider) Descends(tips []plumbing.Hash, commit plumbing.Hash) (bool, e
 // Each step follows a parent named by a commit whose hash was checked, so what is visited
 // is proven to be an ancestor.
 func (p *Provider) walkHistory(query historyQuery, visit func(plumbing.Hash) bool) error {
-	complete := true
+	complete, searched := true, p.wasSearched(query)
 	seen := map[plumbing.Hash]bool{}
 	for queue := slices.Clone(query.tips); len(queue) > 0; queue = queue[1:] {
 		id := queue[0]
@@ -76,7 +76,7 @@ func (p *Provider) walkHistory(query historyQuery, visit func(plumbing.Hash) boo
 		}
 		queue = append(queue, commit.Parents...)
 	}
-	if complete || p.wasSearched(query) {
+	if complete || searched {
 		return nil
 	}
 	return p.await(&missing{history: []historyQuery{query}}, "the history")

@@ -14,6 +14,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/gitfetch"
 	"github.com/skillmoor/skillmoor/internal/skill"
+	"github.com/skillmoor/skillmoor/internal/store"
 )
 
 // Offer is a skill that a snapshot holds.
@@ -41,6 +42,11 @@ func (s *Snapshot) read(p *place) (*Offer, error) {
 			return nil, err
 		} else if original != nil {
 			p = original
+		}
+		for part := range strings.SplitSeq(p.dir.path, "/") { // the lock must be able to hold the path
+			if why := unsafeName(part); why != "" && p.dir.path != "." {
+				return nil, refuse(p.dir, "unsafe-path", "this path cannot be pinned: %s", why)
+			}
 		}
 		found, err := s.readSkill(p)
 		if err != nil {
@@ -180,4 +186,13 @@ func (s *Snapshot) fingerprint(dir node) (string, error) {
 		_, _ = fmt.Fprintf(hash, "%o %s %s\n", uint32(f.mode), id, f.name) // a hash never fails
 	}
 	return string(hash.Sum(nil)), nil
+}
+
+// Listing returns the files that the skill installs, with their hashes.
+func (o *Offer) Listing() (store.Listing, error) {
+	pkg, err := o.Snapshot.Package(o.Path)
+	if err != nil {
+		return nil, err
+	}
+	return pkg.Listing()
 }

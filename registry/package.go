@@ -28,6 +28,7 @@ type Package struct {
 	Tree plumbing.Hash
 
 	snapshot *Snapshot
+	dir      string
 	files    []file
 	sizes    []int64
 	hashed   atomic.Pointer[store.Listing]
@@ -49,7 +50,7 @@ func (s *Snapshot) readPackage(dir string) (*Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Package{Tree: found.dir.id, snapshot: s}
+	p := &Package{Tree: found.dir.id, snapshot: s, dir: found.dir.path}
 	if p.files, err = s.content(found.dir); err != nil {
 		return nil, err
 	}
@@ -171,4 +172,15 @@ func (p *Package) open(f file, size int64) (io.ReadCloser, error) {
 			WithHint("clone %s with git-lfs, copy the skill into this project, and add that folder", p.snapshot.name)
 	}
 	return io.NopCloser(bytes.NewReader(data)), err
+}
+
+// Borrowed returns the paths, from the repository's root, of the files that symlinks bring in.
+func (p *Package) Borrowed() []string {
+	var paths []string
+	for _, f := range p.files {
+		if f.path != path.Join(p.dir, f.name) {
+			paths = append(paths, f.path)
+		}
+	}
+	return paths
 }

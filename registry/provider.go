@@ -24,9 +24,9 @@ type Provider struct {
 	registry *Registry
 	objects  *store.Objects
 
-	fetching sync.Mutex // held for a whole fetch; guards remote and received
+	fetching sync.Mutex // held for a whole fetch; guards remote and advance
 	remote   gitfetch.Remote
-	received func(int)
+	advance  func(Advance)
 
 	mu        sync.Mutex
 	refs      *Refs

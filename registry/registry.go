@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/gitfetch"
 	"github.com/skillmoor/skillmoor/internal/source"
 	"github.com/skillmoor/skillmoor/internal/store"
 )
@@ -30,9 +31,12 @@ const (
 // Progress is told of transfers as they happen.
 type Progress interface {
 	// Start announces a fetch from a provider, and returns the functions to call with each
-	// count of bytes and at the end.
-	Start(provider string) (received func(int), done func())
+	// step forward and at the end.
+	Start(provider string) (advance func(Advance), done func())
 }
+
+// Advance is a step forward in a fetch.
+type Advance = gitfetch.Advance
 
 // Options configure a Registry.
 type Options struct {
@@ -79,11 +83,12 @@ func (r *Registry) Open(name, url string) (*Provider, error) {
 func (r *Registry) Provider(name string, src source.Source) *Provider {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	identity := src.Identity()
-	if r.providers[identity] == nil {
-		r.providers[identity] = newProvider(r, name, src)
+	// By URL, not by identity: a plain http:// provider must not answer for an https:// one.
+	key := src.URL + "\x00" + src.Dir
+	if r.providers[key] == nil {
+		r.providers[key] = newProvider(r, name, src)
 	}
-	return r.providers[identity]
+	return r.providers[key]
 }
 
 // Warnings returns what the user should know of the fetching so far.

@@ -46,17 +46,19 @@ type gitView struct {
 }
 
 func (v *gitView) root() (node, error) {
+	asked := v.provider.wasAsked(v.commit)
 	commit, err := v.provider.commit(v.commit)
-	return node{".", filemode.Dir, commit.Tree}, v.orFetch(err)
+	return node{".", filemode.Dir, commit.Tree}, v.orFetch(err, asked)
 }
 
 // orFetch turns the absence of the commit, or of one of its trees, into a fetch.
-func (v *gitView) orFetch(err error) error {
+// asked must be from before the cache was read: another goroutine's fetch may end in between.
+func (v *gitView) orFetch(err error, asked bool) error {
 	p := v.provider
 	switch {
 	case !errors.Is(err, store.ErrAbsent):
 		return err
-	case p.wasAsked(v.commit):
+	case asked:
 		return fault.New(fault.FetchFailed, "%s does not have commit %s", p.Source.URL, v.commit).
 			WithHint("its history may have been rewritten: restore the commit there, or remove the skill and add it again")
 	}
@@ -67,9 +69,10 @@ func (v *gitView) list(dir node) ([]gitfetch.TreeEntry, error) {
 	if entries, ok := v.provider.trees.Load(dir.id); ok {
 		return entries.([]gitfetch.TreeEntry), nil
 	}
+	asked := v.provider.wasAsked(v.commit)
 	data, err := v.provider.readObject(plumbing.TreeObject, dir.id)
 	if err != nil {
-		return nil, v.orFetch(err)
+		return nil, v.orFetch(err, asked)
 	}
 	entries, err := gitfetch.ParseTree(data)
 	if err != nil {

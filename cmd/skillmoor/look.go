@@ -51,7 +51,7 @@ func listCommand() *cli.Command {
 
 func showListed(p *page, listed *project.Listed) {
 	if len(listed.Skills) == 0 {
-		p.line("No skills yet. Add some with: skillmoor add OWNER/REPO --skill NAME")
+		p.line("No skills are locked. Add some with: skillmoor add OWNER/REPO --skill NAME")
 		return
 	}
 	rows := [][]span{{{"NAME", dim}, {"REF", dim}, {"VERSION", dim}, {"REVISION", dim}, {"STATE", dim}}}

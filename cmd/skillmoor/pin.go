@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillmoor/skillmoor/internal/agent"
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/project"
 	"github.com/skillmoor/skillmoor/internal/text"
@@ -21,7 +22,7 @@ func agentFlag(usage string) cli.Flag {
 func initCommand() *cli.Command {
 	return &cli.Command{
 		Name: "init", Category: jobPin, Usage: "Create skills.toml and skills.lock here",
-		Description: "Example: skillmoor init --agent claude-code --agent cursor",
+		Description: "The agents are " + strings.Join(agent.IDs(), ", ") + ".\n\nExample: skillmoor init --agent claude-code --agent cursor",
 		Flags:       flags(agentFlag("install for the agent `ID`"), globalFlag(), dryRunFlag()), Before: arguments(0, 0),
 		Action: action(func(c *cli.Context, p *project.Project) (*project.Initialized, error) {
 			return p.Init(c.Context, c.StringSlice("agent"), c.Bool("dry-run"))
@@ -188,7 +189,11 @@ func showReport(p *page, r *project.Report) {
 	}
 	showChanges(p, r)
 	for _, b := range r.Backups {
-		p.line("Moved " + b.Folder + " to " + b.Backup)
+		if r.DryRun {
+			p.line("Would move " + b.Folder + " to a backup.")
+		} else {
+			p.line("Moved " + b.Folder + " to " + b.Backup)
+		}
 	}
 	counts := map[project.Action]int{}
 	var folders []string

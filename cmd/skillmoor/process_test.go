@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -245,5 +246,22 @@ func TestDeltasAndLargeFilesArriveByteForByte(t *testing.T) {
 		if got, err := describeTree(w.path(project, ".agents/skills/blobs")); got != want {
 			t.Errorf("from %s, the files differ (%v)", source, err)
 		}
+	}
+}
+
+func TestAnEditToTheManifestDuringAFetchIsNotLost(t *testing.T) {
+	w := newWorld(t)
+	url := w.manySkills("text")
+	w.run("project", "init")
+	edited := w.read("project", lock.ManifestFile) + "# Saved meanwhile.\n"
+	w.server.Set(fixtures.Settings{Intercept: func(rw http.ResponseWriter, r *http.Request, git http.Handler) {
+		if err := os.WriteFile(w.path("project", lock.ManifestFile), []byte(edited), 0o644); err != nil {
+			t.Error(err)
+		}
+		git.ServeHTTP(rw, r)
+	}})
+	added := ask[struct{}](w, "project", "add", url, "--all")
+	if added.OK || w.read("project", lock.ManifestFile) != edited || len(w.installed("project")) > 0 {
+		t.Errorf("got %+v, and the manifest\n%s", added, w.read("project", lock.ManifestFile))
 	}
 }

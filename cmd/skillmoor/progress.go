@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -13,8 +12,7 @@ import (
 	"github.com/skillmoor/skillmoor/registry"
 )
 
-// progress draws a bar for each provider being fetched from. A server does not say how
-// large a pack will be, so the bar shows activity, next to the bytes and the time.
+// progress draws a bar for each provider being fetched from.
 type progress struct {
 	mu   sync.Mutex
 	bars *mpb.Progress // nil until the first fetch
@@ -31,30 +29,25 @@ func (p *progress) reporter() registry.Progress {
 }
 
 // Start implements registry.Progress.
-func (p *progress) Start(provider string) (received func(int), done func()) {
+func (p *progress) Start(provider string) (advance func(registry.Advance), done func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.bars == nil {
-		p.bars = mpb.New(mpb.WithOutput(os.Stderr))
+		p.bars = mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(30))
 	}
-	var bytes atomic.Int64
-	bar := p.bars.New(0, mpb.SpinnerStyle(sweep()...).PositionLeft(), mpb.BarWidth(sweepWidth+2),
+	var bytes, expected atomic.Int64
+	bar := p.bars.AddBar(0,
 		mpb.PrependDecorators(decor.Name("fetching "+text.Escape(provider), decor.WCSyncSpaceR)),
-		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return byteSize(bytes.Load()) }), decor.Elapsed(decor.ET_STYLE_GO, decor.WCSyncSpace)),
+		mpb.AppendDecorators(decor.CountersNoUnit("%d/%d objects", decor.WCSyncSpaceR), decor.Any(func(decor.Statistics) string { return byteSize(bytes.Load()) })),
 	)
-	return func(n int) { bytes.Add(int64(n)) }, func() { bar.Abort(true) }
-}
-
-const sweepWidth = 20
-
-// sweep returns the frames of a block that moves along the bar.
-func sweep() []string {
-	const block = "===="
-	frames := make([]string, sweepWidth-len(block)+1)
-	for i := range frames {
-		frames[i] = fmt.Sprintf("[%*s%*s]", i+len(block), block, sweepWidth-len(block)-i, "")
-	}
-	return frames
+	return func(a registry.Advance) {
+		if bytes.Add(int64(a.Bytes)); a.Expected > 0 {
+			bar.SetTotal(expected.Add(int64(a.Expected)), false)
+		}
+		if a.Objects > 0 {
+			bar.IncrBy(a.Objects)
+		}
+	}, func() { bar.Abort(true) }
 }
 
 // finish clears the bars away.

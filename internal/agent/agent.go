@@ -35,15 +35,23 @@ func Find(id string) (Agent, bool) {
 	return Agent{}, false
 }
 
-// Suggest returns a hint for an id that is not known.
-func Suggest(id string) string {
+// IDs returns the id of every known agent.
+func IDs() []string {
 	ids := make([]string, len(table))
 	for i, a := range table {
-		if ids[i] = a.ID; slices.Contains(strings.Split(a.ID, "-"), strings.ToLower(id)) {
-			return "did you mean " + a.ID + "?"
+		ids[i] = a.ID
+	}
+	return ids
+}
+
+// Suggest returns a hint for an id that is not known.
+func Suggest(id string) string {
+	for _, known := range IDs() {
+		if slices.Contains(strings.Split(known, "-"), strings.ToLower(id)) {
+			return "did you mean " + known + "?"
 		}
 	}
-	return text.Suggest(id, ids, "the agents are "+strings.Join(ids, ", "))
+	return text.Suggest(id, IDs(), "skillmoor help init lists the agents")
 }
 
 // GlobalDir returns the agent's user-level skill folder, if it has one.

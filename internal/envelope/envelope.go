@@ -9,6 +9,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/source"
 	"github.com/skillmoor/skillmoor/internal/text"
 )
 
@@ -23,7 +24,11 @@ type Envelope[T any] struct {
 
 // New wraps a command's outcome. data may be nil, and may come with an error.
 func New[T any](command string, data *T, warnings []fault.Warning, err error) Envelope[T] {
-	return Envelope[T]{OK: err == nil, Command: command, Data: data, Warnings: warnings, Errors: fault.List(err)}
+	errs := fault.List(err)
+	for _, e := range errs { // any message may quote what the user typed
+		e.Message, e.Hint = source.RedactURLs(e.Message), source.RedactURLs(e.Hint)
+	}
+	return Envelope[T]{OK: err == nil, Command: command, Data: data, Warnings: warnings, Errors: errs}
 }
 
 // Exit returns the exit status. Where errors differ, the highest wins: a failed check

@@ -9,8 +9,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
-// ErrBadObject means that a commit or tree is not in git's format.
-var ErrBadObject = errors.New("malformed git object")
+// errBadObject means that a commit or tree is not in git's format.
+var errBadObject = errors.New("malformed git object")
 
 // Commit is the part of a commit that leads to other objects.
 type Commit struct {
@@ -27,14 +27,14 @@ func ParseCommit(data []byte) (Commit, error) {
 		case key == "tree" && c.Tree.IsZero() && plumbing.IsHash(value):
 			c.Tree = plumbing.NewHash(value)
 		case c.Tree.IsZero():
-			return c, ErrBadObject
+			return c, errBadObject
 		case key == "parent" && plumbing.IsHash(value):
 			c.Parents = append(c.Parents, plumbing.NewHash(value))
 		default:
 			return c, nil
 		}
 	}
-	return c, ErrBadObject
+	return c, errBadObject
 }
 
 // TreeEntry is one name in a tree.
@@ -55,7 +55,7 @@ func ParseTree(data []byte) ([]TreeEntry, error) {
 		name, rest, _ = strings.Cut(rest, "\x00")
 		mode, err := strconv.ParseUint(digits, 8, 32)
 		if err != nil || len(rest) < idSize {
-			return nil, ErrBadObject
+			return nil, errBadObject
 		}
 		entry := TreeEntry{Name: name, Mode: canonical(filemode.FileMode(mode))}
 		copy(entry.ID[:], rest)

@@ -13,29 +13,31 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
 )
 
 // This file is versions 0 and 2 of git's wire protocol (gitprotocol-pack and
 // gitprotocol-v2), as far as a client that never negotiates needs them.
 
 const (
-	delimiter = "0001" // ends a section in version 2; pktline predates it
-	maxLines  = 2_000_000
+	delimiter = "0001"   // ends a section in version 2; pktline predates it
+	maxText   = 64 << 20 // about half a million refs
 )
 
 // lines reads packets as lines of text.
 type lines struct {
 	r       *bufio.Reader
 	scanner *pktline.Scanner
-	count   int
+	size    int
 }
 
 func newLines(r *bufio.Reader) *lines { return &lines{r: r, scanner: pktline.NewScanner(r)} }
 
 // next returns the next line, or "" at the end of a section.
 func (l *lines) next() (string, error) {
-	if l.count++; l.count > maxLines {
-		return "", &refusal{"its answer has no end"}
+	if l.size += len(delimiter) + len(l.scanner.Bytes()); l.size > maxText {
+		return "", fault.New(fault.LimitExceeded, "the server lists more than the limit of 64 MiB of refs")
 	}
 	if next, _ := l.r.Peek(len(delimiter)); string(next) == delimiter {
 		_, err := l.r.Discard(len(delimiter))

@@ -35,9 +35,16 @@ type Remote interface {
 	History(ctx context.Context, tips, known []plumbing.Hash) error
 }
 
+// Advance is a step forward in a fetch. Each field is to be added to its total so far.
+type Advance struct {
+	Bytes    int
+	Objects  int // stored
+	Expected int // announced by the server
+}
+
 // Open returns the remote at src, which stores what it fetches in objects and calls
-// received with each count of bytes. It contacts nothing yet.
-func Open(src source.Source, objects *store.Objects, received func(int)) (Remote, error) {
+// advance as it goes. It contacts nothing yet.
+func Open(src source.Source, objects *store.Objects, advance func(Advance)) (Remote, error) {
 	switch {
 	case src.IsLocal():
 		return openLocal(src, objects)
@@ -45,11 +52,11 @@ func Open(src source.Source, objects *store.Objects, received func(int)) (Remote
 		return nil, fault.New(fault.FetchFailed, "%s: skillmoor cannot fetch over SSH", src.URL).
 			WithHint("use the repository's https:// URL; every pin stays as it is")
 	}
-	transport, err := newHTTPTransport(src, received)
+	transport, err := newHTTPTransport(src, func(n int) { advance(Advance{Bytes: n}) })
 	if err != nil {
 		return nil, err
 	}
-	return &server{url: src.URL, transport: transport, objects: objects}, nil
+	return &server{url: src.URL, transport: transport, objects: objects, advance: advance}, nil
 }
 
 // Refs are a repository's branches and tags, each with the commit it leads to.

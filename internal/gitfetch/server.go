@@ -28,6 +28,7 @@ type server struct {
 	url       string
 	transport transport
 	objects   *store.Objects
+	advance   func(Advance)
 	greeting  *greeting
 }
 
@@ -182,7 +183,7 @@ func (s *server) fetch(ctx context.Context, req request, allowed *allowance) err
 			return err
 		}
 		defer batch.Discard()
-		if err := unpack(pack, batch, allowed); err != nil {
+		if err := unpack(pack, batch, allowed, s.advance); err != nil {
 			return err
 		}
 		_, _ = io.CopyN(io.Discard, r, 1<<10) // reading to the end lets the connection be used again

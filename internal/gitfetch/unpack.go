@@ -64,20 +64,20 @@ type waitingDelta struct {
 	data []byte
 }
 
-func unpack(pack io.Reader, batch *store.Batch, allowed *allowance) error {
+func unpack(pack io.Reader, batch *store.Batch, allowed *allowance, advance func(Advance)) error {
 	source := &countingReader{r: pack}
 	u := &unpacker{
 		source: source, in: bufio.NewReaderSize(source, 64<<10), delta: bufio.NewReader(nil),
 		batch: batch, allowed: allowed, ids: map[int64]plumbing.Hash{},
 	}
-	err := u.run()
+	err := u.run(advance)
 	if err != nil {
 		allowed.left.Add(u.spent) // a retry starts afresh
 	}
 	return err
 }
 
-func (u *unpacker) run() error {
+func (u *unpacker) run(advance func(Advance)) error {
 	var header struct {
 		Magic          [4]byte
 		Version, Count uint32
@@ -88,6 +88,7 @@ func (u *unpacker) run() error {
 	if string(header.Magic[:]) != "PACK" || header.Version != 2 && header.Version != 3 {
 		return errBadPack
 	}
+	advance(Advance{Expected: int(header.Count)})
 	for range header.Count {
 		e, err := u.readEntry()
 		if err != nil {
@@ -96,6 +97,7 @@ func (u *unpacker) run() error {
 		if err := u.readObject(e); err != nil {
 			return err
 		}
+		advance(Advance{Objects: 1})
 	}
 	return u.resolveWaiting()
 }

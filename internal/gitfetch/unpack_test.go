@@ -30,7 +30,7 @@ func unpackEntries(t *testing.T, entries ...[]byte) (*store.Batch, error) {
 	}
 	t.Cleanup(batch.Discard)
 	header := binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(entries)))
-	return batch, unpack(bytes.NewReader(append(header, slices.Concat(entries...)...)), batch, newAllowance(1<<20))
+	return batch, unpack(bytes.NewReader(append(header, slices.Concat(entries...)...)), batch, newAllowance(1<<20), func(Advance) {})
 }
 
 var (

@@ -87,7 +87,7 @@ func (p *Project) Add(ctx context.Context, options AddOptions) (*Report, error) 
 		return nil, err
 	}
 	for _, s := range skipped {
-		if !s.Named() {
+		if !s.Named() && !holdsPath(l, s.Path) {
 			p.warn(fault.Warn("skipped", "skipped %s: %s", s.Path, s.Reason))
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
@@ -33,9 +32,6 @@ type applier struct {
 
 func (p *Project) apply(ctx context.Context, pl *plan) (backups []Backup, err error) {
 	a := &applier{Project: p, plan: pl, yards: map[string]string{}, now: time.Now().UTC().Truncate(time.Second)}
-	if a.state, err = p.stateFolder(); err != nil {
-		return nil, err
-	}
 	if err = a.prepare(ctx); err == nil {
 		backups, err = a.backUp()
 	}
@@ -49,15 +45,6 @@ func (p *Project) apply(ctx context.Context, pl *plan) (backups []Backup, err er
 	p.remember()
 	p.warn(p.checkCommittable(ctx, slices.DeleteFunc(slices.Clone(pl.steps), func(s *step) bool { return s.want == nil || s.action() == Unchanged }))...)
 	return backups, nil
-}
-
-// stateFolder returns .skillmoor, whose scratch space is emptied freely, so it is never a symlink.
-func (p *Project) stateFolder() (string, error) {
-	dir := filepath.Join(p.root, stateDir)
-	if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
-		return "", fault.New(fault.ProjectInvalid, "this must be a plain folder").At(stateDir, 0).WithHint("delete it; no pin is lost")
-	}
-	return dir, nil
 }
 
 // prepare does all that is slow or likely to fail, and changes nothing that anyone reads.
@@ -75,7 +62,8 @@ func (a *applier) prepare(ctx context.Context) error {
 	if len(a.plan.steps) == 0 {
 		return nil
 	}
-	if err := a.write(filepath.Join(a.state, ".gitignore"), []byte("*\n"), rebuildable); err != nil {
+	var err error
+	if a.state, err = a.stateFolder(&a.transaction); err != nil {
 		return err
 	}
 	for _, s := range a.plan.steps {
@@ -85,7 +73,7 @@ func (a *applier) prepare(ctx context.Context) error {
 			}
 		}
 	}
-	_, err := registry.Each(ctx, a.plan.toWrite(), a.stage)
+	_, err = registry.Each(ctx, a.plan.toWrite(), a.stage)
 	return err
 }
 
@@ -133,6 +121,9 @@ func (a *applier) openYard(agentDir string) error {
 
 // sweep clears the scratch folders, this run's or a killed one's.
 func (a *applier) sweep() {
+	if a.state == "" {
+		return
+	}
 	_ = os.RemoveAll(filepath.Join(a.state, workDir))
 	for dir := range a.plan.byAgentFolder() {
 		_ = os.RemoveAll(filepath.Join(dir, localYard))
@@ -158,7 +149,7 @@ func (a *applier) stage(steps []*step) (_ struct{}, err error) {
 }
 
 func (a *applier) commit() error {
-	if err := a.writeRecord(true); err != nil {
+	if err := a.recordOwnership(true); err != nil {
 		return err
 	}
 	for _, s := range a.plan.steps {
@@ -166,7 +157,7 @@ func (a *applier) commit() error {
 			return err
 		}
 	}
-	if err := a.writeRecord(false); err != nil {
+	if err := a.recordOwnership(false); err != nil {
 		return err
 	}
 	if err := a.writeAttributes(); err != nil {
@@ -188,7 +179,7 @@ func (a *applier) swap(s *step) error {
 	} else if err == nil {
 		// Fetching takes time, and someone may have saved a file meanwhile.
 		if stamp, err := stampOf(old); err == nil && stamp != s.stamp {
-			return fault.New(fault.WouldOverwrite, "%s changed while skillmoor was working", s.label).WithHint("run the command again")
+			return changedMeanwhile(s.label)
 		}
 	}
 	if s.want == nil {
@@ -220,8 +211,8 @@ func (a *applier) repair(s *step) (err error) {
 	return err
 }
 
-// writeRecord records the folders that skillmoor owns, during the swaps or after them.
-func (a *applier) writeRecord(during bool) error {
+// recordOwnership records the folders that skillmoor owns, during the swaps or after them.
+func (a *applier) recordOwnership(during bool) error {
 	if len(a.plan.steps) == 0 {
 		return nil
 	}
@@ -232,7 +223,7 @@ func (a *applier) writeRecord(during bool) error {
 			before = &content{s.found.Digest(), s.found.Executables()}
 		}
 		switch {
-		case s.state == spared || s.want == nil && during && s.blocked():
+		case s.state == spared || s.state == Unreadable || s.want == nil && during && s.blocked():
 			if s.owned != nil {
 				r[s.label] = *s.owned
 			}
@@ -252,28 +243,7 @@ func (a *applier) writeRecord(during bool) error {
 			r[s.label] = folder
 		}
 	}
-	return a.write(filepath.Join(a.state, recordFile), r.bytes(), rebuildable)
-}
-
-// save writes the lock and then the manifest, where they have changed.
-func (p *Project) save(t *transaction, m *lock.Manifest, l *lock.Lock) error {
-	if p.lockData != nil || len(l.Skills) > 0 || m != p.manifest {
-		if err := p.writeProjectFile(t, lock.LockFile, l.Bytes(), precious); err != nil {
-			return err
-		}
-	}
-	if m == p.manifest {
-		return nil
-	}
-	return p.writeProjectFile(t, lock.ManifestFile, m.Bytes(), precious)
-}
-
-func (p *Project) writeProjectFile(t *transaction, name string, content []byte, d durability) error {
-	path, err := p.inside(name)
-	if err != nil {
-		return err
-	}
-	return t.write(path, content, d)
+	return a.writeRecord(&a.transaction, r)
 }
 
 // byAgentFolder groups the steps by the folder that holds them.

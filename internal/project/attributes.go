@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/skillmoor/skillmoor/internal/agent"
 	"github.com/skillmoor/skillmoor/internal/fault"
 )
 
@@ -24,7 +25,7 @@ func (a *applier) writeAttributes() error {
 	for dir, steps := range a.plan.byAgentFolder() {
 		var rules []string
 		for _, s := range steps {
-			if s.want != nil && s.want.local == nil {
+			if s.want != nil && !s.want.entry.IsPath() {
 				rules = append(rules, "/"+s.key+keepBytes)
 			}
 		}
@@ -74,4 +75,28 @@ func withBlock(file []byte, rules []string) []byte {
 		return nil
 	}
 	return []byte(before + after)
+}
+
+// marked returns the folders that skillmoor's blocks name, in any agent's folder.
+func (f *folders) marked() []string {
+	var dirs []string
+	seen := map[string]bool{}
+	for _, a := range agent.All() {
+		path := filepath.Join(f.project.root, a.ProjectDir, attributesFile)
+		if f.project.options.Global || seen[path] {
+			continue
+		}
+		seen[path] = true
+		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		data, _ := os.ReadFile(path) // a block that cannot be read marks nothing
+		for line := range strings.Lines(string(data)) {
+			key, _, ours := strings.Cut(strings.TrimPrefix(line, "/"), keepBytes)
+			if dir, ok := f.recorded(a.ProjectDir + "/" + key); ours && ok && filepath.Base(dir) == key {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
 }

@@ -10,15 +10,17 @@ import (
 // Backup is a folder that --force moved out of the way.
 type Backup struct {
 	Folder string `json:"folder"`
-	Backup string `json:"backup"`
+	Backup string `json:"backup"` // empty in a dry run
 }
+
+func (s *step) needsBackup() bool { return s.blocked() || s.lastCopy }
 
 // backUp copies the folders that are about to be forced out to the user's state folder.
 func (a *applier) backUp() ([]Backup, error) {
 	var backups []Backup
 	dir := ""
 	for _, s := range a.plan.steps {
-		if !s.blocked() {
+		if !s.needsBackup() {
 			continue
 		}
 		if dir == "" {
@@ -60,7 +62,7 @@ func (a *applier) newBackupDir() (string, error) {
 
 func (a *applier) dropBackup(dir string) error {
 	for _, s := range a.plan.steps {
-		if _, err := os.Lstat(a.inYard(s, "old")); s.blocked() && err == nil {
+		if _, err := os.Lstat(a.inYard(s, "old")); s.needsBackup() && err == nil {
 			return nil
 		}
 	}

@@ -26,10 +26,11 @@ func (p *Project) CacheList(ctx context.Context, only string) (*CacheEntries, er
 	if err := p.open(ctx, access{optional: true, network: registry.Offline}); err != nil {
 		return nil, err
 	}
+	var own []*registry.Provider
 	for _, name := range sortedKeys(p.manifest.Providers) {
-		p.provider(p.manifest, name) // so that they go by this project's names
+		own = append(own, p.provider(p.manifest, name))
 	}
-	providers, err := p.registry.CachedProviders()
+	providers, err := p.registry.CachedProviders(own)
 	if err != nil {
 		return nil, err
 	}

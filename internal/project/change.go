@@ -2,6 +2,8 @@ package project
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -31,6 +33,11 @@ func (p *Project) change(ctx context.Context, m *lock.Manifest, l *lock.Lock, na
 	}
 	report := p.report(pl, named, options.DryRun)
 	if options.DryRun {
+		for _, s := range pl.steps {
+			if s.needsBackup() {
+				report.Backups = append(report.Backups, Backup{Folder: s.label})
+			}
+		}
 		_, err := registry.Each(ctx, pl.toWrite(), func(steps []*step) (files store.Listing, err error) {
 			_, files, err = steps[0].want.write()
 			return
@@ -45,6 +52,19 @@ func (p *Project) change(ctx context.Context, m *lock.Manifest, l *lock.Lock, na
 
 // clearTheWay fails if the plan would replace or delete someone's work, unless forced to.
 func (p *Project) clearTheWay(ctx context.Context, pl *plan, named []string, force bool) error {
+	concerns := func(key string) bool {
+		return named == nil || slices.Contains(named, key) || !p.lock.Skills[key].Equal(pl.lock.Skills[key])
+	}
+	for _, w := range pl.wants {
+		switch {
+		case w.broken != nil && concerns(w.key):
+			return w.broken
+		case w.broken != nil:
+			p.warn(fault.Warn("unreadable", "%s was left alone: %v", w.key, w.broken))
+		case len(pl.stepsOf(w)) == 0 && slices.Contains(named, w.key) && p.manifest.Skills[w.key].Inactive == pl.manifest.Skills[w.key].Inactive:
+			p.warn(fault.Warn("not-installed", "%s is locked but not installed, since it is inactive or has no agents", w.key))
+		}
+	}
 	var refused []*step
 	var lines []string
 	for _, s := range pl.steps {
@@ -52,11 +72,10 @@ func (p *Project) clearTheWay(ctx context.Context, pl *plan, named []string, for
 			continue
 		}
 		changes := s.changes(p.original(ctx, s))
-		concerned := named == nil || slices.Contains(named, s.key) || !p.lock.Skills[s.key].Equal(pl.lock.Skills[s.key])
 		switch {
 		case harmless(changes): // bytecode, in a skill that ships some too
 			s.state = s.either(Outdated, Unwanted)
-		case !concerned:
+		case !concerns(s.key):
 			s.state = spared
 			p.warn(fault.Warn("edited", "%s is not as it is locked, and was left alone", s.label).WithHint("skillmoor verify %s", s.key))
 		case !force:
@@ -66,20 +85,27 @@ func (p *Project) clearTheWay(ctx context.Context, pl *plan, named []string, for
 	if len(refused) == 0 {
 		return nil
 	}
-	first := refused[0]
-	keep := "team/" + first.key
 	return fault.New(fault.WouldOverwrite, "this would replace or delete work in %s", text.Count(len(refused), "folder")).
-		WithDetails(lines...).
-		WithHint("keep it as a path skill (mkdir -p team && mv %s %s && skillmoor add %s%s), or use --force, which moves it to a backup first",
-			text.Arg(p.typed(first.dir)), text.Arg(keep), text.Arg("./"+keep), p.keepFlags(first))
+		WithDetails(lines...).WithHint("%s, or use --force, which moves it to a backup first", p.howToKeep(refused[0]))
 }
 
-func (p *Project) keepFlags(s *step) string {
+func (p *Project) howToKeep(s *step) string {
+	folder := text.Arg(p.typed(s.dir))
+	if request := p.manifest.Skills[s.key]; request.Path != "" {
+		return "this is the copy of a path skill: make the edit in " + text.Arg(p.typed(p.manifest.PathOf(request))) + " and delete " + folder
+	}
+	keep := "team/" + s.key
+	for n := 2; ; n++ { // mv would put it inside a folder that exists
+		if _, err := os.Lstat(keep); err != nil {
+			break
+		}
+		keep = fmt.Sprintf("team/%s-%d", s.key, n)
+	}
 	flags := " --as " + text.Arg(s.key)
 	if p.options.Global {
 		flags += " --global"
 	}
-	return flags
+	return fmt.Sprintf("keep it as a path skill (mkdir -p team && mv %s %s && skillmoor add %s%s)", folder, text.Arg(keep), text.Arg("./"+keep), flags)
 }
 
 func (s *step) obstacle(changes []FileChange) string {

@@ -3,6 +3,7 @@ package project
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -97,6 +98,11 @@ func (ts *targets) choose(ctx context.Context, t target, options AddOptions) ([]
 	if err != nil {
 		return nil, nil, err
 	}
+	if options.All {
+		if offers, skipped, err = installable(ctx, offers, skipped); err != nil {
+			return nil, nil, err
+		}
+	}
 	choices, err := registry.Each(ctx, offers, func(offer *registry.Offer) (*choice, error) { return ts.chooseOffer(t, sh, offer, "") })
 	return choices, skipped, err
 }
@@ -174,6 +180,30 @@ func (sh shelf) all(t target) ([]*registry.Offer, []registry.Skipped, error) {
 	return offers, skipped, nil
 }
 
+// installable passes over the skills whose files are refused, so that they stop no other.
+func installable(ctx context.Context, offers []*registry.Offer, skipped []registry.Skipped) ([]*registry.Offer, []registry.Skipped, error) {
+	refusals, err := registry.Each(ctx, offers, func(offer *registry.Offer) (*fault.Error, error) {
+		_, err := offer.Listing()
+		if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.File != "" && refusal.Code != fault.LimitExceeded {
+			return refusal, nil
+		}
+		return nil, err
+	})
+	var sound []*registry.Offer
+	var errs []error
+	for i, refusal := range refusals {
+		if refusal == nil {
+			sound = append(sound, offers[i])
+		} else {
+			errs, skipped = append(errs, refusal), append(skipped, registry.Skipped{Path: offers[i].Path, Code: "refused", Reason: refusal.Error()})
+		}
+	}
+	if err == nil && len(sound) == 0 {
+		err = errors.Join(errs...)
+	}
+	return sound, skipped, err
+}
+
 const duplicateName = "duplicate-name"
 
 // only returns the skill that a target names when no flag picks any.
@@ -198,7 +228,7 @@ func (sh shelf) only(t target) ([]*registry.Offer, error) {
 		names[i] = offer.Name
 	}
 	return nil, fault.New(fault.Usage, "%s has %d skills", t.text, len(names)).WithDetails(strings.Join(text.Some(names, 30), ", ")).
-		WithHint("choose with --skill NAME, or take them all with --all; --list describes them")
+		WithHint("skillmoor add chooses with --skill NAME, or takes them all with --all; --list describes them")
 }
 
 func nothingToAdd(t target, skipped []registry.Skipped) error {

@@ -84,7 +84,7 @@ func (s *step) paths(files store.Listing) []string {
 
 // git runs a git command that prints fields ended by NUL, with input given the same way.
 func (p *Project) git(ctx context.Context, input []string, args ...string) []string {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false", "--no-optional-locks", "--literal-pathspecs"}, args...)...)
 	cmd.Dir = p.root
 	if input != nil {
 		cmd.Stdin = strings.NewReader(strings.Join(input, "\x00") + "\x00")

@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/text"
@@ -34,20 +35,10 @@ func (p *Project) Init(ctx context.Context, agents []string, dryRun bool) (*Init
 	if err != nil {
 		return nil, err
 	}
-	return &Initialized{p.root, m.Agents, !p.exists, m != p.manifest, dryRun}, p.saveFiles(m, p.lock, dryRun)
-}
-
-// saveFiles writes the project files, for a change that touches no agent folder.
-func (p *Project) saveFiles(m *lock.Manifest, l *lock.Lock, dryRun bool) error {
-	if dryRun {
-		return nil
+	if outer := nearest(filepath.Dir(p.root), lock.ManifestFile); outer != "" && !p.exists && !p.options.Global {
+		p.warn(fault.Warn("nested-project", "this folder is inside the project in %s, and is now a project of its own", outer))
 	}
-	var t transaction
-	if err := t.finish(p.save(&t, m, l)); err != nil {
-		return err
-	}
-	p.remember()
-	return nil
+	return &Initialized{p.root, m.Agents, !p.exists, m != p.manifest, dryRun}, p.saveAhead(ctx, m, p.lock, dryRun)
 }
 
 // Install makes the agent folders match the lock. Unless frozen, it first locks what the
@@ -78,7 +69,7 @@ func (p *Project) Lock(ctx context.Context, dryRun bool) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.report(&plan{manifest: p.manifest, lock: l}, nil, dryRun), p.saveFiles(p.manifest, l, dryRun)
+	return p.report(&plan{manifest: p.manifest, lock: l}, nil, dryRun), p.saveAhead(ctx, p.manifest, l, dryRun)
 }
 
 // CheckLock only compares the lock with the manifest.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/store"
@@ -18,14 +19,15 @@ type State string
 
 // The states.
 const (
-	Installed State = "installed"
-	Inactive  State = "inactive" // of a skill, not a folder
-	Missing   State = "missing"
-	Drifted   State = "drifted"  // right, but for file modes or bytecode
-	Outdated  State = "outdated" // unedited, but from an earlier pin
-	Unwanted  State = "unwanted" // unedited, and no longer in the lock
-	Edited    State = "edited"
-	Foreign   State = "foreign" // skillmoor did not write it
+	Installed  State = "installed"
+	Inactive   State = "inactive" // of a skill, not a folder
+	Missing    State = "missing"
+	Drifted    State = "drifted"  // right, but for file modes or bytecode
+	Outdated   State = "outdated" // unedited, but from an earlier pin
+	Unwanted   State = "unwanted" // unedited, and no longer in the lock
+	Edited     State = "edited"
+	Foreign    State = "foreign"    // skillmoor did not write it
+	Unreadable State = "unreadable" // the source of this path skill cannot be read
 
 	gone      State = "gone"      // neither wanted nor there
 	unmanaged State = "unmanaged" // not wanted, and not skillmoor's
@@ -52,6 +54,9 @@ type step struct {
 	state State
 	stamp string
 	found store.Listing // nil if the stamp vouched for it
+
+	// lastCopy is set for the copy of a path skill whose source is gone.
+	lastCopy bool
 
 	// Once its new folder is staged:
 	written  store.Listing
@@ -81,7 +86,7 @@ func (p *Project) plan(ctx context.Context, m *lock.Manifest, l *lock.Lock, look
 		return nil, err
 	}
 	_, err = registry.Each(ctx, pl.steps, func(s *step) (_ struct{}, err error) {
-		s.state, err = p.inspect(s, look)
+		s.state, err = p.inspect(ctx, s, look)
 		return
 	})
 	return pl, err
@@ -117,6 +122,11 @@ func (p *Project) steps(pl *plan) ([]*step, error) {
 		}
 	}
 	recorded, err := p.readRecord()
+	if len(recorded) == 0 { // nor, once an agent is taken out of the manifest, does the lock
+		for _, dir := range folders.marked() {
+			at(dir)
+		}
+	}
 	for label, folder := range recorded {
 		dir := filepath.Join(p.root, label)
 		if byDir[dir] == nil {
@@ -158,12 +168,12 @@ func sameFile(a, b string) bool {
 // checkOverlap refuses a path skill that would be copied onto or into itself.
 func (p *Project) checkOverlap(pl *plan) error {
 	for _, w := range pl.wants {
-		if w.folder == "" {
+		if w.local == nil {
 			continue
 		}
 		for _, s := range pl.steps {
-			if overlap(w.folder, s.dir) {
-				return fault.New(fault.Usage, "the source of %s, %s, overlaps %s, which skillmoor writes", w.key, p.label(w.folder), s.label).
+			if w.readsFrom(s.dir) {
+				return fault.New(fault.Usage, "the source of %s, %s, overlaps %s, which skillmoor writes", w.key, w.entry.Path, s.label).
 					WithHint("move the skill to a folder of its own outside the agent folders, such as team/%s, and add that", w.key)
 			}
 		}
@@ -173,7 +183,10 @@ func (p *Project) checkOverlap(pl *plan) error {
 
 func overlap(a, b string) bool { return contains(a, b) || contains(b, a) }
 
-func (p *Project) inspect(s *step, look scrutiny) (State, error) {
+func (p *Project) inspect(ctx context.Context, s *step, look scrutiny) (State, error) {
+	if s.want != nil && s.want.broken != nil {
+		return Unreadable, nil
+	}
 	info, err := os.Lstat(s.dir)
 	switch {
 	case absent(err):
@@ -201,7 +214,11 @@ func (p *Project) inspect(s *step, look scrutiny) (State, error) {
 		return Installed, nil
 	case s.want != nil && s.want.underlies(s.found):
 		return Drifted, nil
-	case slices.ContainsFunc(p.earlier(s), func(c content) bool { return c.underlies(s.found) }):
+	case slices.ContainsFunc(p.earlier(s), func(c content) bool { return c.underlies(s.found) }), p.wasItsSource(ctx, s):
+		if entry := p.lock.Skills[s.key]; entry.IsPath() && entry.Path != "" {
+			_, err := os.Stat(p.manifest.PathOf(lock.Request{Path: entry.Path}))
+			s.lastCopy = err != nil && s.want == nil
+		}
 		return s.either(Outdated, Unwanted), nil
 	}
 	request, wasAsked := p.manifest.Skills[s.key]
@@ -218,6 +235,22 @@ func (s *step) either(ifWanted, ifNot State) State {
 	return ifNot
 }
 
+// wasItsSource reports whether git shows the copy of a path skill to be its source as that
+// once was. The lock has no digest for it, so after a clone or a pull nothing else can tell
+// a copy that is behind from one that was edited.
+func (p *Project) wasItsSource(ctx context.Context, s *step) bool {
+	entry := p.lock.Skills[s.key]
+	if !entry.IsPath() || entry.Path == "" || p.options.Global || overlap(p.manifest.PathOf(lock.Request{Path: entry.Path}), s.dir) {
+		return false
+	}
+	committed := p.git(ctx, nil, "ls-tree", "-d", "-z", "HEAD", "--", s.label)
+	if len(committed) != 1 || len(p.git(ctx, nil, "status", "--porcelain", "-z", "--ignored", "--untracked-files=all", "--", s.label)) > 0 {
+		return false
+	}
+	tree := strings.Fields(committed[0])[2]
+	return len(p.git(ctx, nil, "log", "-1", "-z", "--format=%H", "-s", "-t", "--find-object="+tree, "HEAD", "--", entry.Path)) > 0
+}
+
 // earlier returns the contents that skillmoor may have put in a folder.
 func (p *Project) earlier(s *step) []content {
 	var contents []content
@@ -227,7 +260,7 @@ func (p *Project) earlier(s *step) []content {
 		}
 	}
 	if entry, locked := p.lock.Skills[s.key]; locked {
-		if was, err := p.want(p.manifest, s.key, entry); err == nil && (was.folder == "" || !overlap(was.folder, s.dir)) {
+		if was, err := p.want(p.manifest, s.key, entry); err == nil && !was.readsFrom(s.dir) {
 			contents = append(contents, was.content)
 		}
 	}

@@ -42,7 +42,8 @@ type Project struct {
 
 	manifest *lock.Manifest
 	lock     *lock.Lock
-	lockData []byte // the file as it is; nil if there is none
+	lockData []byte            // the file as it is; nil if there is none
+	onDisk   map[string][]byte // what each project file held when it was last read or written
 	registry *registry.Registry
 	release  func()
 
@@ -159,7 +160,8 @@ func (p *Project) read(a access) error {
 		return err
 	}
 	p.lock = &lock.Lock{}
-	if p.lockData, err = p.readFile(lock.LockFile); p.lockData == nil {
+	p.lockData, err = p.readFile(lock.LockFile)
+	if p.onDisk = map[string][]byte{lock.ManifestFile: data, lock.LockFile: p.lockData}; p.lockData == nil {
 		return err
 	}
 	if !a.merge {

@@ -2,7 +2,6 @@ package project
 
 import (
 	"context"
-	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -27,7 +26,7 @@ const (
 func (p *Project) prove(ctx context.Context, wants []*want, online bool) ([]Provenance, error) {
 	proofs, err := registry.Each(ctx, wants, func(w *want) (Provenance, error) {
 		switch {
-		case w.local != nil:
+		case w.entry.IsPath():
 			return Own, nil
 		case !online:
 			return NotChecked, nil
@@ -62,10 +61,5 @@ func (w *want) prove() error {
 	if _, _, err := w.write(); err != nil {
 		return err
 	}
-	// The right bytes from the wrong folder would pass everything above.
-	offer, err := w.provider.Snapshot(commit).Find(entry.Ref, ".")
-	if fault.Is(err, fault.NotFound, fault.Ambiguous) || err == nil && offer.Path != entry.Path && !slices.Contains(offer.AlsoAt, entry.Path) {
-		return w.tampered("%s is not at %s in revision %s", entry.Ref, entry.Path, entry.Revision)
-	}
-	return err
+	return w.checkRef()
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/store"
 )
 
@@ -71,20 +72,36 @@ type recordFormat struct {
 func (p *Project) readRecord() (record, error) {
 	data, err := p.readFile(filepath.Join(stateDir, recordFile))
 	var file recordFormat
-	if json.Unmarshal(data, &file) != nil || file.Version != 1 {
+	if json.Unmarshal(data, &file) != nil || file.Version != 1 || file.Folders == nil {
 		return record{}, err
 	}
 	return file.Folders, nil
 }
 
-func (r record) bytes() []byte {
+func (p *Project) writeRecord(t *transaction, r record) error {
+	dir, err := p.stateFolder(t)
+	if err != nil {
+		return err
+	}
 	data, _ := json.MarshalIndent(recordFormat{1, r}, "", " ") // plain data always encodes
-	return append(data, '\n')
+	return t.write(filepath.Join(dir, recordFile), append(data, '\n'), rebuildable)
+}
+
+// stateFolder makes .skillmoor. Its scratch space is emptied freely, so it is never a symlink.
+func (p *Project) stateFolder(t *transaction) (string, error) {
+	dir := filepath.Join(p.root, stateDir)
+	if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
+		return "", fault.New(fault.ProjectInvalid, "this must be a plain folder").At(stateDir, 0).WithHint("delete it; no pin is lost")
+	}
+	return dir, t.write(filepath.Join(dir, ".gitignore"), []byte("*\n"), rebuildable)
 }
 
 // stampOf returns a value that changes whenever a file in dir does, without reading any.
 // It lets install skip work. It is never the grounds for deleting anything.
 func stampOf(dir string) (string, error) {
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+		return "", err
+	}
 	var lines []byte
 	err := store.Walk(dir, func(name string, _ fs.DirEntry) error {
 		info, err := os.Lstat(filepath.Join(dir, name))

@@ -37,8 +37,7 @@ func (p *Project) relock(ctx context.Context, m *lock.Manifest) (*lock.Lock, err
 func (p *Project) pin(m *lock.Manifest, key string, old lock.Entry) (lock.Entry, error) {
 	request := m.Skills[key]
 	if request.Path != "" {
-		_, _, err := p.pathSkill(m, key, request.Path)
-		return lock.Entry{Path: request.Path}, err
+		return lock.Entry{Path: request.Path}, nil
 	}
 	provider := p.provider(m, request.Ref.Provider)
 	if old.Requirement.IsRange() && request.Requirement().IsRange() {

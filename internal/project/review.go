@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -27,11 +28,7 @@ func (c *choice) review(l *lock.Lock) ([]fault.Warning, error) {
 	if c.checkout == nil {
 		return warnings, nil
 	}
-	pkg, err := c.checkout.Snapshot.Package(c.checkout.Path)
-	if err != nil {
-		return nil, err
-	}
-	if files, err := pkg.Listing(); err != nil || files.Digest() != l.Skills[c.key].Digest {
+	if files, err := c.checkout.Listing(); err != nil || files.Digest() != l.Skills[c.key].Digest {
 		return nil, cmp.Or(err, c.uncommitted())
 	}
 	return append(warnings, fault.Warn("local-provider", "%s is pinned from a repository on this machine, which teammates may not have", c.key).
@@ -66,4 +63,8 @@ func (c *choice) siblings(names []string) fault.Warning {
 	}
 	return fault.Warn("sibling-not-installed", "%s refers to %s, which this project does not have", c.key, strings.Join(names, ", ")).
 		WithHint("skillmoor add %s", strings.Join(args, " "))
+}
+
+func holdsPath(l *lock.Lock, dir string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(l.Skills)), func(entry lock.Entry) bool { return entry.Path == dir })
 }

@@ -165,7 +165,10 @@ func (ts *targets) register(src source.Source) (string, error) {
 		ts.providers[name] = lock.Provider{Source: src}
 	}
 	if src.HadSecret {
-		ts.registry.Provider(name, src) // so that this one command has the login
+		if login := ts.providers[name].Source; login.Scheme == src.Scheme { // for this one command
+			login.Login = src.Login
+			ts.registry.Provider(name, login)
+		}
 		ts.warn(fault.Warn("login-not-stored", "the login in the URL of %s is not stored", name))
 	}
 	return name, nil

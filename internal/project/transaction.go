@@ -78,7 +78,12 @@ func (t *transaction) write(path string, content []byte, d durability) error {
 		return err
 	}
 	if err = replace(path, content, d); err == nil {
-		t.undo = append(t.undo, func() error { return replace(path, old, d) })
+		t.undo = append(t.undo, func() error {
+			if now, _ := os.ReadFile(path); !bytes.Equal(now, content) {
+				return nil // someone has written it since
+			}
+			return replace(path, old, d)
+		})
 	}
 	return err
 }

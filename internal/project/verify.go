@@ -9,8 +9,6 @@ import (
 	"slices"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
-	"github.com/skillmoor/skillmoor/internal/skill"
-	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
@@ -70,7 +68,12 @@ func (p *Project) Verify(ctx context.Context, names []string, online bool) (*Ver
 	// Proving comes first: it fills the cache, so that changed files can be named.
 	proofs, unproven := p.prove(ctx, pl.wants, online)
 	folders, drift := p.verifyFolders(ctx, pl)
-	_, untrue := registry.Each(ctx, pl.wants, func(w *want) (_ struct{}, err error) { return struct{}{}, verifyClaims(w, pl.stepsOf(w)) })
+	_, untrue := registry.Each(ctx, pl.wants, func(w *want) (struct{}, error) {
+		if online { // proving has checked them
+			return struct{}{}, nil
+		}
+		return struct{}{}, p.verifyClaims(w, pl.stepsOf(w))
+	})
 	for i, w := range pl.wants {
 		result.Skills = append(result.Skills, VerifiedSkill{w.key, stateOf(pl.stepsOf(w)), proofs[i], folders[w.key]})
 	}
@@ -95,7 +98,7 @@ func (pl *plan) stepsOf(w *want) []*step {
 
 // stateOf returns the state of a skill: that of its folder which most needs attention.
 func stateOf(steps []*step) State {
-	for _, state := range []State{Edited, Foreign, Missing, Outdated, Drifted, Installed} {
+	for _, state := range []State{Unreadable, Edited, Foreign, Missing, Outdated, Drifted, Installed} {
 		if slices.ContainsFunc(steps, func(s *step) bool { return s.state == state }) {
 			return state
 		}
@@ -116,10 +119,12 @@ func (p *Project) verifyFolders(ctx context.Context, pl *plan) (map[string][]Ver
 		folder := VerifiedFolder{Path: s.label, State: s.state}
 		switch s.state {
 		case Installed:
+		case Unreadable:
+			errs = append(errs, s.want.broken)
 		case Missing:
 			missing = append(missing, s.label)
 		default:
-			if s.want != nil {
+			if s.want != nil && (s.state != Outdated || s.want.local != nil) {
 				s.written = p.original(ctx, s)
 				folder.Changes = s.changes(s.written)
 			}
@@ -144,6 +149,8 @@ func (p *Project) driftError(s *step, changes []FileChange) error {
 	}
 	failure := fault.New(fault.InstallDrift, "%s does not match %s", s.label, against).WithDetails(describe(changes)...)
 	switch {
+	case s.state == Outdated && s.want.local == nil:
+		failure = failure.WithDetails("it is unedited, but the lock has changed since it was installed")
 	case s.found == nil:
 		failure = failure.WithDetails("it is a file or a symlink, not a folder")
 	case len(changes) == 0:
@@ -159,29 +166,20 @@ func (p *Project) driftError(s *step, changes []FileChange) error {
 	return failure.WithHint("skillmoor install shows how to keep the edit; with --force it restores the folder and keeps a backup")
 }
 
-// verifyClaims checks what the lock says of a skill against a folder that has its digest.
-func verifyClaims(w *want, steps []*step) error {
-	i := slices.IndexFunc(steps, func(s *step) bool { return s.state == Installed })
-	if w.local != nil || i < 0 {
+// verifyClaims checks what the lock says of a skill against its files, if they are at hand.
+func (p *Project) verifyClaims(w *want, steps []*step) error {
+	if w.entry.IsPath() {
 		return nil
 	}
-	files := steps[i].found
-	if !store.HasExecutableBit {
-		files = files.WithExecutables(w.Executables)
-	}
-	manifests := map[string][]byte{}
-	for _, f := range files {
-		if skill.Defines(f.Path) {
-			data, err := os.ReadFile(filepath.Join(steps[i].dir, f.Path))
-			if err != nil {
-				return err
-			}
-			manifests[f.Path] = data
-		}
-	}
-	found, err := skill.Read(w.key, manifests)
-	if err != nil {
-		return fault.New(fault.LockOutdated, "the lock's claims about %s cannot be checked: %v", w.key, err).WithHint("%s", w.repinHint())
+	found, files, err := w.read(steps)
+	switch {
+	case fault.Is(err, fault.CacheMiss) && len(steps) == 0:
+		p.warn(fault.Warn("not-checked", "the lock's claims about %s were not checked: it is neither installed nor cached", w.key).WithHint("skillmoor verify --online"))
+		return nil
+	case fault.Is(err, fault.CacheMiss):
+		return nil // its folders are reported
+	case err != nil:
+		return err
 	}
 	return w.checkClaims(lock.ClaimsOf(found, files))
 }

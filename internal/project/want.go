@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/lock"
@@ -24,8 +27,10 @@ type want struct {
 
 	// A pinned skill comes from a provider. A path skill comes from a folder, already read.
 	provider *registry.Provider
-	folder   string
+	folders  []string // the real paths that it is read from
 	local    *registry.Package
+	// broken is why a path skill cannot be read. It stops only commands about that skill.
+	broken error
 }
 
 // wants returns the skills of the lock that answer the manifest, sorted by key.
@@ -36,7 +41,13 @@ func (p *Project) wants(ctx context.Context, m *lock.Manifest, l *lock.Lock) ([]
 			keys = append(keys, key)
 		}
 	}
-	return registry.Each(ctx, keys, func(key string) (*want, error) { return p.want(m, key, l.Skills[key]) })
+	return registry.Each(ctx, keys, func(key string) (*want, error) {
+		w, err := p.want(m, key, l.Skills[key])
+		if fault.Is(err, fault.NotFound, fault.ManifestInvalid) {
+			return &want{key: key, entry: l.Skills[key], broken: err}, nil
+		}
+		return w, err
+	})
 }
 
 func (p *Project) want(m *lock.Manifest, key string, entry lock.Entry) (*want, error) {
@@ -53,23 +64,29 @@ func (p *Project) want(m *lock.Manifest, key string, entry lock.Entry) (*want, e
 		return nil, err
 	}
 	files, err := w.local.Listing()
-	w.folder, w.claims, w.content = folder, lock.ClaimsOf(w.local.Skill, files), content{files.Digest(), files.Executables()}
+	w.folders = []string{folder}
+	for _, borrowed := range w.local.Borrowed() {
+		if relative, err := filepath.Rel(offer.Path, borrowed); err == nil {
+			w.folders = append(w.folders, filepath.Join(folder, relative))
+		}
+	}
+	w.claims, w.content = lock.ClaimsOf(w.local.Skill, files), content{files.Digest(), files.Executables()}
 	return w, err
 }
 
 // pathSkill reads a skill of the project's own, and returns its real folder too.
-func (p *Project) pathSkill(m *lock.Manifest, key, path string) (*registry.Offer, string, error) {
-	folder, err := realPath(m.PathOf(lock.Request{Path: path}))
+func (p *Project) pathSkill(m *lock.Manifest, key, dir string) (*registry.Offer, string, error) {
+	folder, err := realPath(m.PathOf(lock.Request{Path: dir}))
 	if err != nil {
 		return nil, "", err
 	}
 	at := []string{"skills", key}
-	if !p.options.Global && (filepath.IsAbs(path) || !p.holds(folder)) {
+	if !p.options.Global && (filepath.IsAbs(dir) || !p.holds(folder)) {
 		return nil, "", m.ErrorAt(at, "the path of %s must be relative, and stay inside this repository", key).
 			WithHint("copy the skill into the project, or add it from a git repository")
 	}
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-		missing := m.ErrorAt(at, "%s has the path %s, which is not a folder", key, path)
+		missing := m.ErrorAt(at, "%s has the path %s, which is not a folder", key, dir)
 		missing.Code = fault.NotFound
 		return nil, "", missing.WithHint("correct the path, or run skillmoor remove %s", key)
 	}
@@ -119,11 +136,48 @@ func (w *want) write(dirs ...string) (*registry.Package, store.Listing, error) {
 	case files.Digest() != w.Digest:
 		return nil, nil, w.tampered("its files hash to %s, not %s", files.Digest(), w.Digest)
 	}
+	if w.local == nil && !w.namedLike(pkg.Skill) {
+		if err := w.checkRef(); err != nil {
+			return nil, nil, err
+		}
+	}
 	return pkg, files, w.checkClaims(lock.ClaimsOf(pkg.Skill, files))
 }
 
+// namedLike reports whether the ref plainly names the skill that the lock leads to.
+func (w *want) namedLike(s *skill.Skill) bool {
+	name := skill.LegalName(w.entry.Ref.Skill)
+	return w.entry.Ref.IsPath() || name == s.Name || name == skill.LegalName(path.Base(w.entry.Path))
+}
+
+// checkRef makes sure that the ref finds this content: the right bytes of another of the
+// provider's skills would pass every other check.
+func (w *want) checkRef() error {
+	snapshot := w.provider.Snapshot(plumbing.NewHash(w.entry.Revision))
+	offer, err := snapshot.Find(w.entry.Ref, ".")
+	if err == nil && offer.Path != w.entry.Path { // it may be an identical copy
+		var files store.Listing
+		if files, err = offer.Listing(); err == nil && files.Digest() != w.Digest {
+			err = fault.New(fault.NotFound, "another skill")
+		}
+	}
+	if fault.Is(err, fault.NotFound, fault.Ambiguous) {
+		return w.tampered("%s is not at %s in revision %s", w.entry.Ref, w.entry.Path, w.entry.Revision)
+	}
+	return err
+}
+
+// readsFrom reports whether a path skill's source overlaps a folder.
+func (w *want) readsFrom(dir string) bool {
+	return slices.ContainsFunc(w.folders, func(folder string) bool { return overlap(folder, dir) })
+}
+
 func (w *want) checkClaims(truth lock.Claims) error {
-	if differences := w.claims.Differences(truth); len(differences) > 0 {
+	differences := w.claims.Differences(truth)
+	if w.entry.Signer != "" {
+		differences = append(differences, "it names a signer, and skillmoor checks no signature")
+	}
+	if len(differences) > 0 {
 		return fault.New(fault.LockOutdated, "the lock's claims about %s are not true of its files", w.key).
 			At(lock.LockFile, 0).WithDetails(differences...).WithHint("%s", w.repinHint())
 	}
@@ -136,4 +190,38 @@ func (w *want) tampered(format string, args ...any) error {
 
 func (w *want) repinHint() string {
 	return "find out who changed that entry (git log -p " + lock.LockFile + "); to pin " + text.Arg(w.key) + " afresh, delete the entry and run skillmoor lock"
+}
+
+// read returns what the skill's files say: those in a folder that has its digest, or else
+// those in the cache.
+func (w *want) read(steps []*step) (*skill.Skill, store.Listing, error) {
+	i := slices.IndexFunc(steps, func(s *step) bool { return s.state == Installed && s.found != nil })
+	if i < 0 {
+		pkg, files, err := w.write()
+		if err != nil {
+			return nil, nil, err
+		}
+		return pkg.Skill, files, nil
+	}
+	files := steps[i].found
+	if !store.HasExecutableBit {
+		files = files.WithExecutables(w.Executables)
+	}
+	found, err := readInstalled(steps[i].dir)
+	if err != nil {
+		return nil, nil, fault.New(fault.LockOutdated, "the lock's claims about %s cannot be checked: %v", w.key, err).WithHint("%s", w.repinHint())
+	}
+	return found, files, nil
+}
+
+func readInstalled(dir string) (*skill.Skill, error) {
+	manifests := map[string][]byte{}
+	for _, name := range skill.ManifestNames {
+		if data, err := os.ReadFile(filepath.Join(dir, name)); err == nil {
+			manifests[name] = data
+		} else if !absent(err) {
+			return nil, err
+		}
+	}
+	return skill.Read(filepath.Base(dir), manifests)
 }

@@ -27,6 +27,9 @@ const (
 	maxDescription = 1024
 )
 
+// ManifestNames are the files that define an installed package.
+var ManifestNames = []string{Markdown, TOML, ananke}
+
 // Kind is the kind of a package.
 type Kind string
 

@@ -192,7 +192,12 @@ func (s Source) Names() (owner, repo string) {
 	return owner, parts[len(parts)-1]
 }
 
-var embeddedURL = text.Pattern(`\w+://\S+`)
+var embeddedLogin = text.Pattern(`(https?://)[^/\s]*@|(://)[^/\s:]*:[^/\s]*@`)
 
-// RedactURLs hides whatever could be a secret in the URLs within a message.
-func RedactURLs(message string) string { return embeddedURL().ReplaceAllStringFunc(message, Redact) }
+// RedactURLs hides the logins of any URLs within a message.
+func RedactURLs(message string) string {
+	if !strings.Contains(message, "://") {
+		return message
+	}
+	return embeddedLogin().ReplaceAllString(message, "$1$2***@")
+}

@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 )
 
@@ -33,12 +34,13 @@ func Walk(dir string, visit func(name string, entry fs.DirEntry) error) error {
 }
 
 // HashFolder lists and hashes the files in dir. What is not a regular file is never
-// opened: it is listed with a zero sum, which no file has.
+// opened: it is listed with a zero sum, which no file has. So is a file with a line break
+// in its name, which could otherwise stand for two lines of the digest.
 func HashFolder(dir string) (Listing, error) {
 	var listing Listing
 	err := Walk(dir, func(name string, entry fs.DirEntry) (err error) {
 		file := File{Path: name}
-		if entry.Type().IsRegular() {
+		if entry.Type().IsRegular() && !strings.Contains(name, "\n") {
 			file.Sum, file.Executable, err = hashFile(filepath.Join(dir, name))
 		}
 		listing = append(listing, file)
