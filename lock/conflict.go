@@ -76,7 +76,9 @@ func (e Entry) Label() string {
 	}
 	place := cmp.Or(e.Branch, "rev")
 	if e.Tag != "" {
-		place = cmp.Or(e.Version, e.Tag)
+		if place = e.Tag; e.Version != "" && strings.HasSuffix(e.Tag, e.Version) {
+			place = e.Version
+		}
 	}
 	return place + " " + e.Revision[:min(len(e.Revision), 7)]
 }

@@ -35,7 +35,7 @@ func (m *Manifest) Edit(change func(*Manifest)) (*Manifest, error) {
 	}
 
 	// The edit was made on text, so only parsing it again proves it right.
-	edited, err := ParseManifest(savedLike(m.saved, doc.String()), m.dir)
+	edited, err := ParseManifest(text.SavedLike(m.saved, doc.String()), m.dir)
 	if err != nil || !edited.written().equal(after) {
 		return nil, fault.New(fault.ProjectInvalid, "the file is laid out in a way that skillmoor cannot edit").At(ManifestFile, 0).
 			WithHint("give [install], [providers] and [skills] each a header line, or make this change by hand and run skillmoor install")

@@ -1,7 +1,6 @@
 package lock
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -103,18 +102,6 @@ func conflictMarker(line string) rune {
 		return rune(line[0])
 	}
 	return 0
-}
-
-// savedLike gives new text the line ends and byte order mark of the file it replaces.
-func savedLike(original []byte, content string) []byte {
-	const bom = "\uFEFF"
-	if 2*bytes.Count(original, []byte("\r")) > bytes.Count(original, []byte("\n")) {
-		content = strings.ReplaceAll(content, "\n", "\r\n")
-	}
-	if bytes.HasPrefix(original, []byte(bom)) {
-		content = bom + content
-	}
-	return []byte(content)
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

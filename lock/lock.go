@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/internal/tomldoc"
 )
 
@@ -27,7 +28,7 @@ type Lock struct {
 	parsed map[string]Entry // what that file said
 }
 
-// Entry pins one skill. A skill of the project's own has only a Path.
+// Entry pins one skill. A skill of the project's own has only a Path, and any Dependencies.
 type Entry struct {
 	Ref Ref `toml:"ref" json:"ref,omitzero"`
 	// Requirement is empty for a skill that is only someone's dependency.
@@ -114,7 +115,7 @@ func (l *Lock) Bytes() []byte {
 	for _, key := range sortedKeys(l.Skills) {
 		fmt.Fprintf(&b, "\n[skills.%s]\n%s\n", tomldoc.Key(key), strings.Join(l.Skills[key].fields(), "\n"))
 	}
-	return savedLike(l.saved, b.String())
+	return text.SavedLike(l.saved, b.String())
 }
 
 func (e Entry) fields() tomldoc.Fields {

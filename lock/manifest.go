@@ -47,6 +47,9 @@ type Request struct {
 // Requirement returns what the request asks of the skill's version.
 func (r Request) Requirement() Requirement { return Require(r.Ref.Range, r.Branch, r.Rev) }
 
+// Dir returns the folder that relative paths start from.
+func (m *Manifest) Dir() string { return m.dir }
+
 // Bytes returns the file's content.
 func (m *Manifest) Bytes() []byte { return m.saved }
 

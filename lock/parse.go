@@ -72,7 +72,7 @@ func (f file) entries() (map[string]Entry, error) {
 // validate returns the first field that is wrong, and why.
 func (e Entry) validate() (field string, err error) {
 	if e.IsPath() {
-		if e.Path == "" || len(e.fields()) > 1 {
+		if e.Path == "" || !e.Equal(Entry{Path: e.Path, Dependencies: e.Dependencies}) {
 			return "ref", errors.New("is missing")
 		}
 		return "", nil

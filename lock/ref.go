@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
@@ -8,6 +9,8 @@ import (
 	"unicode"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/skillmoor/skillmoor/internal/skill"
 )
 
 // Ref names a skill: provider:skill@requirement.
@@ -81,6 +84,23 @@ func (r Ref) IsPath() bool {
 
 // Path returns the path that the ref gives.
 func (r Ref) Path() string { return path.Clean(r.Skill) }
+
+// Legal returns the ref with its name spelled the one way that files store it.
+func (r Ref) Legal() Ref {
+	if !r.IsPath() {
+		r.Skill = cmp.Or(skill.LegalName(r.Skill), r.Skill)
+	}
+	return r
+}
+
+// ParseDependency returns a declared dependency as a ref with no provider.
+func ParseDependency(name string, declared skill.Dependency) (Ref, error) {
+	ref, err := ParseRef(name + "@" + cmp.Or(strings.TrimSpace(declared.Version), string(Any)))
+	if err == nil && (ref.Provider != "" || skill.LegalName(path.Base(ref.Path())) == "") {
+		return ref, fmt.Errorf("%q is not the name or path of a skill; another repository is given by git", name)
+	}
+	return ref.Legal(), err
+}
 
 // Bare returns the ref without its range.
 func (r Ref) Bare() Ref { return Ref{Provider: r.Provider, Skill: r.Skill} }

@@ -40,7 +40,18 @@ func (r Requirement) Branch() (string, bool) { return strings.CutPrefix(string(r
 func (r Requirement) Rev() (string, bool) { return strings.CutPrefix(string(r), revPrefix) }
 
 // IsRange reports whether r asks for versions.
-func (r Requirement) IsRange() bool { return r != Any && r != "" && !strings.Contains(string(r), ":") }
+func (r Requirement) IsRange() bool { return r != Any && r != "" && !r.Holds() }
+
+// Holds reports whether r holds a skill to a branch or a rev.
+func (r Requirement) Holds() bool { return strings.Contains(string(r), ":") }
+
+// Range returns the range that r asks for, which is Any unless IsRange.
+func (r Requirement) Range() string {
+	if r.IsRange() {
+		return string(r)
+	}
+	return string(Any)
+}
 
 // Allows reports whether r is a range that holds the version.
 func (r Requirement) Allows(version string) bool {

@@ -72,16 +72,22 @@ func Do[T any](ctx context.Context, ask func() (T, error)) (T, error) {
 // the errors joined. What the questions need is fetched in batches, from all providers at
 // once. A question is asked again after each fetch, so it must be safe to repeat.
 func Each[I, T any](ctx context.Context, items []I, ask func(I) (T, error)) ([]T, error) {
+	answers, errs := EachAlone(ctx, items, ask)
+	if ctx.Err() != nil {
+		return answers, context.Cause(ctx)
+	}
+	return answers, errors.Join(errs...)
+}
+
+// EachAlone is Each with every item's own error.
+func EachAlone[I, T any](ctx context.Context, items []I, ask func(I) (T, error)) ([]T, []error) {
 	answers, errs := make([]T, len(items)), make([]error, len(items))
 	all := make([]int, len(items))
 	for i := range all {
 		all[i] = i
 	}
 	settle(ctx, all, errs, func(i int) { answers[i], errs[i] = ask(items[i]) })
-	if ctx.Err() != nil {
-		return answers, context.Cause(ctx)
-	}
-	return answers, errors.Join(errs...)
+	return answers, errs
 }
 
 // Concurrently runs a job for every item at once, and returns the results in order with

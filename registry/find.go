@@ -18,6 +18,18 @@ import (
 // A name matches folder names first, and declared names only if no folder matches. So it
 // usually takes the trees and that skill's own files, and no other SKILL.md.
 func (s *Snapshot) Find(ref lock.Ref, within string) (*Offer, error) {
+	offers, err := s.findAll(ref, within)
+	if err != nil {
+		return nil, err
+	}
+	if len(offers) > 1 {
+		return nil, s.ambiguous(ref, offers)
+	}
+	return offers[0], nil
+}
+
+// findAll returns the different skills that a ref matches, of which there is at least one.
+func (s *Snapshot) findAll(ref lock.Ref, within string) ([]*Offer, error) {
 	v, err := s.survey(within)
 	if err != nil {
 		return nil, err
@@ -33,12 +45,9 @@ func (s *Snapshot) Find(ref lock.Ref, within string) (*Offer, error) {
 	}
 	// A fixture never makes a real skill's name ambiguous.
 	if proper := slices.DeleteFunc(slices.Clone(offers), func(o *Offer) bool { return v.isFixture(o.Path) }); len(proper) > 0 {
-		offers = proper
+		return proper, nil
 	}
-	if len(offers) > 1 {
-		return nil, s.ambiguous(ref, offers)
-	}
-	return offers[0], nil
+	return offers, nil
 }
 
 func (s *Snapshot) findByPath(v *survey, ref lock.Ref) ([]*Offer, error) {

@@ -35,12 +35,26 @@ func (p *Provider) Reaches(commit plumbing.Hash, likelyBranch string) (bool, err
 	if err != nil {
 		return false, err
 	}
-	if tip, ok := refs.Branches[likelyBranch]; ok {
-		if found, err := p.descends([]plumbing.Hash{tip}, commit); found || err != nil {
-			return found, err
-		}
+	if slices.Contains(refs.Tips(), commit) {
+		return true, nil
+	}
+	if found, err := p.OnBranch(commit, likelyBranch); found || err != nil {
+		return found, err
 	}
 	return p.descends(refs.Tips(), commit)
+}
+
+// OnBranch reports whether a branch of that name leads to the commit.
+func (p *Provider) OnBranch(commit plumbing.Hash, branch string) (bool, error) {
+	refs, err := p.Refs()
+	if err != nil {
+		return false, err
+	}
+	tip, exists := refs.Branches[branch]
+	if !exists {
+		return false, nil
+	}
+	return p.descends([]plumbing.Hash{tip}, commit)
 }
 
 // descends reports whether one of tips is the commit or has it as an ancestor.

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -183,4 +185,13 @@ func (p *Package) Borrowed() []string {
 		}
 	}
 	return paths
+}
+
+// Read returns one of the files, or nil if it is larger than a manifest may be.
+func (p *Package) Read(name string) ([]byte, error) {
+	i, found := slices.BinarySearchFunc(p.files, name, func(f file, name string) int { return strings.Compare(f.name, name) })
+	if !found || p.sizes[i] > skill.MaxManifest {
+		return nil, nil
+	}
+	return p.snapshot.readStart(p.files[i].node, skill.MaxManifest+1)
 }

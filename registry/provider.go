@@ -33,7 +33,8 @@ type Provider struct {
 	asked     map[plumbing.Hash]bool // commits and blobs that the remote was asked for
 	searched  map[string]bool        // history queries that it was asked
 	snapshots map[plumbing.Hash]*Snapshot
-	trees     sync.Map // plumbing.Hash to []gitfetch.TreeEntry
+	notices   memo[*Notices] // by branch
+	trees     sync.Map       // plumbing.Hash to []gitfetch.TreeEntry
 }
 
 // Refs are a provider's branches and tags as they were at some moment.
@@ -42,6 +43,8 @@ type Refs struct {
 	RefreshedAt time.Time
 
 	versions func() tagIndex
+	// Tips returns the distinct commits that the branches and tags lead to.
+	Tips func() []plumbing.Hash
 }
 
 // cachedRefs is Refs as the cache keeps them.
@@ -68,7 +71,7 @@ func originOf(o *store.Objects) store.Record[origin]   { return store.RecordOf[o
 func refsOf(o *store.Objects) store.Record[cachedRefs] { return store.RecordOf[cachedRefs](o, "refs") }
 
 func newRefs(refs gitfetch.Refs, at time.Time) *Refs {
-	return &Refs{Refs: refs, RefreshedAt: at, versions: sync.OnceValue(func() tagIndex { return indexTags(refs.Tags) })}
+	return &Refs{Refs: refs, RefreshedAt: at, Tips: sync.OnceValue(refs.Tips), versions: sync.OnceValue(func() tagIndex { return indexTags(refs.Tags) })}
 }
 
 // Refs returns the provider's branches and tags.
@@ -93,6 +96,13 @@ func convert[A, B any](from map[string]A, f func(A) B) map[string]B {
 		to[key] = f(value)
 	}
 	return to
+}
+
+// Assume has the provider take the given refs for its own, in place of asking for them.
+func (p *Provider) Assume(refs gitfetch.Refs) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.refs = newRefs(refs, time.Now())
 }
 
 // Branch returns the snapshot at the tip of a branch, or of the default one if name is

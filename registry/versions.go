@@ -25,9 +25,9 @@ type tagIndex map[string][]Release
 
 var versionTag = text.Pattern(`^(?:(.+?)(?:--v|-v|/v|@v?)|v?)(\d+\.\d+\.\d+(?:[-+].*)?)$`)
 
-// parseTag returns the legal name of the skill that a tag is for, which is empty for the
+// ParseTag returns the legal name of the skill that a tag is for, which is empty for the
 // whole repository, and the version. That is nil if the tag names none.
-func parseTag(tag string) (name string, version *semver.Version) {
+func ParseTag(tag string) (name string, version *semver.Version) {
 	m := versionTag().FindStringSubmatch(tag)
 	if m == nil || m[1] != "" && skill.LegalName(m[1]) == "" {
 		return "", nil
@@ -42,7 +42,7 @@ func parseTag(tag string) (name string, version *semver.Version) {
 func indexTags(tags map[string]plumbing.Hash) tagIndex {
 	index := tagIndex{}
 	for tag, commit := range tags {
-		if name, version := parseTag(tag); version != nil {
+		if name, version := ParseTag(tag); version != nil {
 			index[name] = append(index[name], Release{version, tag, commit})
 		}
 	}

@@ -60,7 +60,7 @@ func (v *gitView) orFetch(err error, asked bool) error {
 		return err
 	case asked:
 		return fault.New(fault.FetchFailed, "%s does not have commit %s", p.Source.URL, v.commit).
-			WithHint("its history may have been rewritten: restore the commit there, or remove the skill and add it again")
+			WithHint("its history may have been rewritten: restore the commit there, or move the pin with skillmoor update")
 	}
 	return p.await(&missing{commits: []plumbing.Hash{v.commit}}, "commit "+v.commit.String())
 }

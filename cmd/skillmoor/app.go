@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"runtime/debug"
 	"strings"
 
@@ -13,19 +12,29 @@ import (
 	"github.com/skillmoor/skillmoor/internal/envelope"
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/project"
+	"github.com/skillmoor/skillmoor/registry"
 )
 
 // The jobs that help groups commands by.
 const (
-	jobPin  = "Pin"
-	jobFind = "Find"
-	jobHelp = "Help"
+	jobPin    = "Pin"
+	jobChange = "Change"
+	jobFind   = "Find"
+	jobAuthor = "Author"
+	jobHelp   = "Help"
 )
 
 func commands() []*cli.Command {
 	return []*cli.Command{
 		initCommand(), addCommand(), removeCommand(), installCommand(), lockCommand(), verifyCommand(), listCommand(), infoCommand(),
+		outdatedCommand(), updateCommand(), diffCommand(), resolveCommand(), treeCommand(), whyCommand(),
+		activeCommand("activate", "Put deactivated skills back in the agent folders", true),
+		activeCommand("deactivate", "Keep skills locked and cached, but out of the agent folders", false),
 		providerCommand(), fetchCommand(), cacheCommand(),
+		newCommand(), validateCommand(), linkCommand(), unlinkCommand(), publishCommand(),
+		markCommand("deprecate", "Have releases warn whoever uses them", registry.Deprecated),
+		markCommand("yank", "Keep releases from being newly chosen", registry.Yanked),
+		markCommand("quarantine", "Have releases refused, even from a lock", registry.Quarantined),
 		versionCommand(),
 	}
 }
@@ -66,6 +75,7 @@ func action[T any](operate func(*cli.Context, *project.Project) (*T, error), sho
 		p := project.New(project.Options{
 			Dir: c.String("project"), Global: c.Bool("global"), Offline: c.Bool("offline"), Progress: bars.reporter(),
 			Waiting: func() { note("waiting for another skillmoor to finish with this project") },
+			Confirm: confirmer(c, bars),
 		})
 		data, err := operate(c, p)
 		p.Close()
@@ -78,63 +88,6 @@ func action[T any](operate func(*cli.Context, *project.Project) (*T, error), sho
 			return exitStatus(status)
 		}
 		return nil
-	}
-}
-
-// flags returns a command's own flags, followed by those that every command takes.
-func flags(own ...cli.Flag) []cli.Flag {
-	const common = "Every command:"
-	own = append(own,
-		&cli.BoolFlag{Name: "json", Usage: "print one JSON envelope", Category: common},
-		&cli.BoolFlag{Name: "jsonl", Usage: "print that envelope on one line", Category: common},
-		&cli.BoolFlag{Name: "text", Usage: "print text (the default)", Category: common},
-		&cli.BoolFlag{Name: "offline", Usage: "contact no provider; use only the cache", Category: common},
-		&cli.StringFlag{Name: "project", Usage: "work on the project in `DIR`", Category: common},
-	)
-	for _, flag := range own {
-		if boolean, ok := flag.(*cli.BoolFlag); ok {
-			boolean.DisableDefaultText = true
-		}
-	}
-	return own
-}
-
-func globalFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "global", Aliases: []string{"g"}, Usage: "work on your own skills, for every project"}
-}
-
-func dryRunFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "dry-run", Usage: "show what would change, and change nothing"}
-}
-
-func forceFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "force", Usage: "replace edited folders, after moving them to a backup"}
-}
-
-func changeOptions(c *cli.Context) project.ChangeOptions {
-	return project.ChangeOptions{Force: c.Bool("force"), DryRun: c.Bool("dry-run")}
-}
-
-// boolOrCI returns a flag that defaults to true when CI is set.
-func boolOrCI(c *cli.Context, name string) bool {
-	if c.IsSet(name) {
-		return c.Bool(name)
-	}
-	ci := strings.ToLower(os.Getenv("CI"))
-	return ci != "" && ci != "0" && ci != "false"
-}
-
-// arguments checks the number of arguments. most is negative if there is no limit.
-func arguments(fewest, most int) cli.BeforeFunc {
-	return func(c *cli.Context) error {
-		if c.NArg() >= fewest && (most < 0 || c.NArg() <= most) {
-			return nil
-		}
-		problem := "too many arguments"
-		if c.NArg() < fewest {
-			problem = "an argument is missing"
-		}
-		return fault.New(fault.Usage, "%s", problem).WithHint("%s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
 	}
 }
 

@@ -2,6 +2,9 @@ package main
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -65,6 +68,7 @@ func showListed(p *page, listed *project.Listed) {
 		})
 	}
 	p.table(rows)
+	p.spans(span{fmt.Sprintf("The active skills' descriptions cost an agent about %d tokens.", listed.Tokens), dim})
 }
 
 func infoCommand() *cli.Command {
@@ -80,6 +84,10 @@ func infoCommand() *cli.Command {
 
 func showInfo(p *page, info *project.Info) {
 	list := func(items []string) string { return strings.Join(items, ", ") }
+	var dependencies []string
+	for _, name := range slices.Sorted(maps.Keys(info.Dependencies)) {
+		dependencies = append(dependencies, name+" "+info.Dependencies[name])
+	}
 	p.spans(span{info.Name, bold})
 	p.line(oneLine(info.Description))
 	p.line("")
@@ -89,7 +97,7 @@ func showInfo(p *page, info *project.Info) {
 		field{"tag", info.Tag}, field{"branch", info.Branch}, field{"revision", info.Revision}, field{"digest", string(info.Digest)},
 		field{"license", info.License}, field{"tags", list(info.Tags)}, field{"capabilities", list(info.Capabilities)},
 		field{"permissions", list(info.Permissions)}, field{"tools", list(info.RequiredTools)},
-		field{"files", text.Count(len(info.Files), "file")}, field{"executables", list(info.Executables)},
+		field{"dependencies", list(dependencies)}, field{"files", text.Count(len(info.Files), "file")}, field{"executables", list(info.Executables)},
 		field{"state", cmp.Or(string(info.State), "not locked")}, field{"folders", list(info.Folders)},
 	)
 }

@@ -130,6 +130,16 @@ func (p *page) spans(spans ...span) {
 
 func (p *page) line(s string) { p.spans(span{text: s}) }
 
+// done says what a command did or, in a dry run, would do. After a failure it says nothing.
+func (p *page) done(dryRun bool, did, would, what string) {
+	if dryRun {
+		did = would
+	}
+	if !p.failed {
+		p.line(did + " " + what)
+	}
+}
+
 // table prints rows in aligned columns. On a terminal, it cuts the last column to fit.
 func (p *page) table(rows [][]span) {
 	widths := map[int]int{}

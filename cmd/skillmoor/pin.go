@@ -1,9 +1,6 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -60,7 +57,7 @@ func addCommand() *cli.Command {
 		Name: "add", Category: jobPin, Usage: "Pin skills and install them", ArgsUsage: "SOURCE|REF...",
 		Description: "A SOURCE is owner/repo, a git URL, a URL from the browser, or a folder.\nA REF is provider:skill, or provider:skill@range.\n\n" +
 			"Example: skillmoor add anthropics/skills --skill pdf",
-		Flags: flags(append(addFlags(), forceFlag(), globalFlag(), dryRunFlag())...), Before: arguments(1, -1),
+		Flags: changeFlags(addFlags()...), Before: arguments(1, -1),
 		Action: add,
 	}
 }
@@ -105,7 +102,7 @@ func removeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "remove", Aliases: []string{"rm", "uninstall"}, Category: jobPin, Usage: "Remove skills from the project", ArgsUsage: "NAME...",
 		Description: "Example: skillmoor remove pdf",
-		Flags:       flags(forceFlag(), globalFlag(), dryRunFlag()), Before: arguments(1, -1),
+		Flags:       changeFlags(), Before: arguments(1, -1),
 		Action: action(func(c *cli.Context, p *project.Project) (*project.Report, error) {
 			return p.Remove(c.Context, c.Args().Slice(), changeOptions(c))
 		}, showReport),
@@ -117,7 +114,7 @@ func installCommand() *cli.Command {
 	return &cli.Command{
 		Name: "install", Category: jobPin, Usage: "Make the agent folders match the lock", ArgsUsage: "[SOURCE|REF...]",
 		Description: "It first locks whatever skills.toml added or changed. With arguments, it is add.\n\nExample: skillmoor install --frozen",
-		Flags:       flags(slices.Concat([]cli.Flag{frozen, forceFlag(), globalFlag(), dryRunFlag()}, addFlags())...),
+		Flags:       changeFlags(append([]cli.Flag{frozen}, addFlags()...)...),
 		Action: func(c *cli.Context) error {
 			if c.NArg() > 0 && c.Bool("frozen") {
 				return fault.New(fault.Usage, "adding a skill writes the lock, which --frozen forbids").WithHint("leave out one or the other")
@@ -140,13 +137,13 @@ func lockCommand() *cli.Command {
 	return &cli.Command{
 		Name: "lock", Category: jobPin, Usage: "Write the lock without installing, or repair it after a merge",
 		Description: "Example: skillmoor lock --check",
-		Flags:       flags(&cli.BoolFlag{Name: "check", Usage: "only compare the lock with skills.toml"}, globalFlag(), dryRunFlag()),
+		Flags:       flags(&cli.BoolFlag{Name: "check", Usage: "only compare the lock with skills.toml"}, acceptFlag(), globalFlag(), dryRunFlag()),
 		Before:      arguments(0, 0),
 		Action: action(func(c *cli.Context, p *project.Project) (*project.Report, error) {
 			if c.Bool("check") {
 				return p.CheckLock(c.Context)
 			}
-			return p.Lock(c.Context, c.Bool("dry-run"))
+			return p.Lock(c.Context, changeOptions(c))
 		}, func(p *page, r *project.Report) {
 			switch showChanges(p, r); {
 			case p.failed:
@@ -159,66 +156,4 @@ func lockCommand() *cli.Command {
 			}
 		}),
 	}
-}
-
-var marks = map[project.Action]span{
-	project.Added: {"+", green}, project.Restored: {"+", green}, project.Updated: {"~", yellow}, project.Repaired: {"~", yellow},
-	project.Removed: {"-", red}, project.Cleared: {"-", red}, project.Unchanged: {"=", dim},
-}
-
-func showChanges(p *page, r *project.Report) {
-	var rows [][]span
-	for _, s := range r.Skills {
-		pin := s.Pin
-		if s.Was != "" && s.Was != pin {
-			pin = s.Was + " -> " + pin
-		}
-		if s.Revision == "" && s.Was == "" {
-			pin = ""
-		}
-		rows = append(rows, []span{marks[s.Action], {s.Name, bold}, {cmp.Or(s.Ref.String(), s.Path), plain}, {pin, dim}})
-	}
-	if !p.failed {
-		p.table(rows)
-	}
-}
-
-func showReport(p *page, r *project.Report) {
-	if p.failed {
-		return
-	}
-	showChanges(p, r)
-	for _, b := range r.Backups {
-		if r.DryRun {
-			p.line("Would move " + b.Folder + " to a backup.")
-		} else {
-			p.line("Moved " + b.Folder + " to " + b.Backup)
-		}
-	}
-	counts := map[project.Action]int{}
-	var folders []string
-	for _, s := range r.Skills {
-		counts[s.Action]++
-		for _, folder := range s.Folders {
-			folders = append(folders, strings.TrimSuffix(folder[:len(folder)-len(s.Name)], "/"))
-		}
-	}
-	var parts []string
-	for _, a := range []project.Action{project.Added, project.Updated, project.Removed, project.Restored, project.Repaired, project.Cleared} {
-		if counts[a] > 0 {
-			parts = append(parts, fmt.Sprintf("%s %s", a, text.Count(counts[a], "skill")))
-		}
-	}
-	if len(parts) == 0 {
-		p.line("Nothing to do: " + text.Count(r.Locked, "skill") + " locked.")
-		return
-	}
-	summary := strings.Join(parts, ", ")
-	if slices.Sort(folders); len(folders) > 0 {
-		summary += " (" + strings.Join(slices.Compact(folders), ", ") + ")"
-	}
-	if r.DryRun {
-		summary = "would have " + summary
-	}
-	p.line(strings.ToUpper(summary[:1]) + summary[1:] + ".")
 }

@@ -106,7 +106,8 @@ func TestExampleLockIsRealOutput(t *testing.T) {
 	w := newWorld(t)
 	w.check(fixtures.Providers(w.dir))
 	w.write("project/team/house-style/SKILL.md", "Write plainly.\n")
-	w.run("project", "add", w.server.URL+"/core", w.server.URL+"/harbor", "./team", "--all")
+	w.run("project", "add", w.server.URL+"/core", "--skill", "graph-review", "--skill", "release-notes")
+	w.run("project", "add", w.server.URL+"/harbor", "./team/house-style")
 
 	const example = "../../skills.lock.example"
 	got := strings.ReplaceAll(w.read("project", lock.LockFile), w.server.URL, "https://git.example.com")

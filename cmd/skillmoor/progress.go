@@ -54,5 +54,6 @@ func (p *progress) Start(provider string) (advance func(registry.Advance), done 
 func (p *progress) finish() {
 	if p.bars != nil {
 		p.bars.Wait()
+		p.bars = nil
 	}
 }

@@ -10,12 +10,7 @@ import (
 func providerCommand() *cli.Command {
 	changed := func(did, would string) func(*page, *project.Providers) {
 		return func(p *page, r *project.Providers) {
-			if r.DryRun {
-				did = would
-			}
-			if !p.failed {
-				p.line(did + " provider " + r.Providers[0].Name + " (" + r.Providers[0].Source + ").")
-			}
+			p.done(r.DryRun, did, would, "provider "+r.Providers[0].Name+" ("+r.Providers[0].Source+").")
 		}
 	}
 	return &cli.Command{

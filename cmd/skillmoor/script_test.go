@@ -59,6 +59,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "publish": publish, "examples": examples, "skill": writeSkill, "server": configure, "requests": requests,
 			"snapshot": snapshot, "unchanged": unchanged, "replace": replace, "append": appendLine, "damage": damage, "locked": locked,
+			"release": release,
 		},
 	})
 }
@@ -95,6 +96,16 @@ func writeSkill(ts *testscript.TestScript, _ bool, args []string) {
 	name := filepath.Base(args[0])
 	content := fmt.Sprintf("---\nname: %s\ndescription: About %s.\n---\n\n%s\n", name, name, strings.Join(args[1:], " "))
 	ts.Check(fixtures.WriteFile(inWork(ts, args[0]+"/SKILL.md"), []byte(content), false))
+}
+
+// release REPO NAME VERSION [LINE...] publishes a version of a skill under its own tag.
+// The lines, which may hold Go's escapes, are its skill.toml.
+func release(ts *testscript.TestScript, _ bool, args []string) {
+	repo, name, version := args[0], args[1], args[2]
+	writeSkill(ts, false, []string{repo + "/" + name, "Version", version})
+	manifest := unescape(ts, strings.Join(args[3:], `\n`)) + "\n"
+	ts.Check(os.WriteFile(inWork(ts, repo+"/"+name+"/skill.toml"), []byte(manifest), 0o644))
+	publish(ts, false, []string{repo, name + "-v" + version})
 }
 
 // server SETTING... makes $GIT behave so. With none, it is git with its default settings.

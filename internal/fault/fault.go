@@ -34,7 +34,9 @@ const (
 	InstallDrift       Code = "INSTALL_DRIFT"
 	ProvenanceMismatch Code = "PROVENANCE_MISMATCH"
 
-	WouldOverwrite Code = "WOULD_OVERWRITE"
+	WouldOverwrite   Code = "WOULD_OVERWRITE"
+	PolicyViolation  Code = "POLICY_VIOLATION"
+	PermissionDenied Code = "PERMISSION_DENIED"
 )
 
 // Exit returns the exit status of a process that fails with c.
@@ -46,7 +48,7 @@ func (c Code) Exit() int {
 		return 3
 	case LockOutdated, DigestMismatch, InstallDrift, ProvenanceMismatch:
 		return 4
-	case WouldOverwrite:
+	case WouldOverwrite, PolicyViolation, PermissionDenied:
 		return 5
 	default:
 		return 1

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/source"
+	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 )
@@ -74,7 +75,7 @@ func (p *Project) Add(ctx context.Context, options AddOptions) (*Report, error) 
 	if err != nil {
 		return nil, err
 	}
-	l, err := p.relock(ctx, m)
+	m, l, err := p.relockNewest(ctx, m, choices)
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +95,36 @@ func (p *Project) Add(ctx context.Context, options AddOptions) (*Report, error) 
 	p.warn(slices.Concat(notes...)...)
 	report.Skipped = skipped
 	return report, nil
+}
+
+// relockNewest is relock, except that where ^newest conflicts with the rest of the project,
+// a skill that was asked for with no range gets the newest version that fits.
+func (p *Project) relockNewest(ctx context.Context, m *lock.Manifest, choices []*choice) (*lock.Manifest, *lock.Lock, error) {
+	var keys []string
+	for _, c := range choices {
+		if c.newest && m.Skills[c.key].Ref == c.request.Ref {
+			keys = append(keys, c.key)
+		}
+	}
+	next, l, err := p.relock(ctx, m)
+	if !fault.Is(err, fault.ResolutionFailed) || len(keys) == 0 {
+		return next, l, err
+	}
+	open, err := withRanges(m, keys, func(string) string { return "" })
+	if err != nil {
+		return nil, nil, err
+	}
+	if next, l, err = p.relock(ctx, open); err != nil {
+		return nil, nil, err
+	}
+	for _, key := range keys {
+		if newest := m.Skills[key].Requirement(); !l.Skills[key].Satisfies(newest) {
+			p.warn(fault.Warn("not-newest", "%s %s does not fit this project, so %s was chosen", key, newest[1:], l.Skills[key].Version).
+				WithHint("skillmoor resolve %s says why", text.Arg(l.Skills[key].Ref.String()+"@*")))
+		}
+	}
+	next, err = narrow(next, l, open, keys)
+	return next, l, err
 }
 
 // chooseAll returns the skills that all the arguments name.
@@ -141,8 +172,12 @@ func (ts *targets) lookUp(c *choice) (_ struct{}, err error) {
 		c.key = key
 		return
 	}
-	name := request.Ref.Provider
-	pin, err := ts.provider(name).Pin(request.Ref.Bare(), request.Requirement(), ts.providers[name].Branch)
+	track := ts.track(request.Ref)
+	if key, added := ts.keyOf(request.Ref.Bare().String()); added && ts.manifest.SameSource(ts.lock.Skills[key]) {
+		track.Locked = new(ts.lock.Skills[key])
+	}
+	// A withdrawn release is for the solver to refuse, which knows whether it is locked.
+	pin, err := track.Best(request.Requirement(), request.Requirement() == lock.Any)
 	if err != nil {
 		if c.checkout != nil && fault.Is(err, fault.NotFound) {
 			err = c.uncommitted()
@@ -151,10 +186,10 @@ func (ts *targets) lookUp(c *choice) (_ struct{}, err error) {
 	}
 	c.offer = pin.Offer
 	switch {
-	case request.Rev != "" && pin.Tag == "": // in full, it needs no search and never becomes ambiguous
+	case request.Rev != "" && pin.Entry.Tag == "": // in full, it needs no search and never becomes ambiguous
 		request.Rev = pin.Snapshot.Revision.String()
 	case request.Requirement() == lock.Any && pin.OwnTag:
-		request.Ref.Range = "^" + pin.Version
+		request.Ref.Range, c.newest = "^"+pin.Entry.Version, true
 	}
 	return
 }

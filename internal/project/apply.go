@@ -138,7 +138,12 @@ func (a *applier) inYard(s *step, part string) string {
 func (a *applier) stage(steps []*step) (_ struct{}, err error) {
 	dirs := make([]string, len(steps))
 	for i, s := range steps {
-		dirs[i] = a.inYard(s, "new")
+		if dirs[i] = a.inYard(s, "new"); s.link != "" && err == nil {
+			err = os.Symlink(s.link, dirs[i])
+		}
+	}
+	if steps[0].link != "" {
+		return
 	}
 	_, files, err := steps[0].want.write(dirs...)
 	for i := 0; err == nil && i < len(steps); i++ {
@@ -223,7 +228,7 @@ func (a *applier) recordOwnership(during bool) error {
 			before = &content{s.found.Digest(), s.found.Executables()}
 		}
 		switch {
-		case s.state == spared || s.state == Unreadable || s.want == nil && during && s.blocked():
+		case s.state == spared || s.state == Unreadable || s.state == Linked || s.want == nil && during && (s.blocked() || s.isLink()):
 			if s.owned != nil {
 				r[s.label] = *s.owned
 			}
@@ -231,7 +236,11 @@ func (a *applier) recordOwnership(during bool) error {
 			r[s.label] = owned{content: *before}
 		case s.want == nil:
 		case s.action() == Restored:
-			r[s.label] = owned{s.want.content, before, s.newStamp, a.now}
+			folder := owned{content: s.want.content, Previous: before, Stamp: s.newStamp, Link: s.link, InstalledAt: a.now}
+			if during && s.link == "" && s.owned != nil {
+				folder.Link = s.owned.Link
+			}
+			r[s.label] = folder
 		default:
 			folder := owned{content: s.want.content, InstalledAt: a.now}
 			if s.owned != nil && s.owned.Digest == s.want.Digest {

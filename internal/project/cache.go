@@ -64,7 +64,9 @@ func (p *Project) CacheRefresh(ctx context.Context, only string) (*CacheEntries,
 		provider, branch := p.provider(p.manifest, name), p.manifest.Providers[name].Branch
 		tip, _, err := provider.Branch(branch)
 		if err == nil {
+			_, noticesErr := provider.Notices(branch)
 			_, err = tip.Catalog(".")
+			err = errors.Join(err, noticesErr)
 		}
 		if err != nil {
 			return registry.Cached{}, err

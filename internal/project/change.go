@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -19,6 +20,10 @@ type ChangeOptions struct {
 	// Force moves folders that are in the way to a backup.
 	Force  bool
 	DryRun bool
+	// AcceptPermissions confirms a change of pins that widens permissions.
+	AcceptPermissions bool
+	// frozen refuses links.
+	frozen bool
 }
 
 // change takes the project to a manifest and lock. named are the skills that the command
@@ -28,8 +33,16 @@ func (p *Project) change(ctx context.Context, m *lock.Manifest, l *lock.Lock, na
 	if err != nil {
 		return nil, err
 	}
-	if err := p.clearTheWay(ctx, pl, named, options.Force); err != nil {
+	concerns := func(key string) bool {
+		return named == nil || slices.Contains(named, key) || !p.lock.Skills[key].Equal(l.Skills[key])
+	}
+	if err := p.admit(ctx, pl, concerns, options); err != nil {
 		return nil, err
+	}
+	for _, w := range pl.wants {
+		if len(pl.stepsOf(w)) == 0 && slices.Contains(named, w.key) && p.manifest.Skills[w.key].Inactive == m.Skills[w.key].Inactive {
+			p.warn(fault.Warn("not-installed", "%s is locked but not installed, since it is inactive or has no agents", w.key))
+		}
 	}
 	report := p.report(pl, named, options.DryRun)
 	if options.DryRun {
@@ -39,7 +52,9 @@ func (p *Project) change(ctx context.Context, m *lock.Manifest, l *lock.Lock, na
 			}
 		}
 		_, err := registry.Each(ctx, pl.toWrite(), func(steps []*step) (files store.Listing, err error) {
-			_, files, err = steps[0].want.write()
+			if steps[0].link == "" {
+				_, files, err = steps[0].want.write()
+			}
 			return
 		})
 		return report, err
@@ -50,21 +65,44 @@ func (p *Project) change(ctx context.Context, m *lock.Manifest, l *lock.Lock, na
 	return report, nil
 }
 
-// clearTheWay fails if the plan would replace or delete someone's work, unless forced to.
-func (p *Project) clearTheWay(ctx context.Context, pl *plan, named []string, force bool) error {
-	concerns := func(key string) bool {
-		return named == nil || slices.Contains(named, key) || !p.lock.Skills[key].Equal(pl.lock.Skills[key])
+// admit puts a plan through every check that can stop it. concerns says which skills the command is about.
+func (p *Project) admit(ctx context.Context, pl *plan, concerns func(key string) bool, options ChangeOptions) error {
+	written := map[string]bool{}
+	for _, steps := range pl.toWrite() {
+		written[steps[0].key] = true
+	}
+	present := map[string]bool{}
+	var errs []error
+	for _, s := range pl.steps {
+		if present[s.key] = present[s.key] || s.want != nil; s.state == Linked && options.frozen {
+			errs = append(errs, linkedError(s))
+		}
 	}
 	for _, w := range pl.wants {
 		switch {
 		case w.broken != nil && concerns(w.key):
-			return w.broken
+			errs = append(errs, w.broken)
 		case w.broken != nil:
 			p.warn(fault.Warn("unreadable", "%s was left alone: %v", w.key, w.broken))
-		case len(pl.stepsOf(w)) == 0 && slices.Contains(named, w.key) && p.manifest.Skills[w.key].Inactive == pl.manifest.Skills[w.key].Inactive:
-			p.warn(fault.Warn("not-installed", "%s is locked but not installed, since it is inactive or has no agents", w.key))
+		case w.local != nil && options.frozen: // its dependencies may have changed
+			errs = append(errs, w.check(nil))
 		}
 	}
+	errs = append(errs, p.checkNotices(pl.manifest, pl.lock, func(key string) bool { return written[key] || present[key] && concerns(key) }))
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	if err := p.clearTheWay(ctx, pl, concerns, options.Force); err != nil {
+		return err
+	}
+	if _, err := registry.Each(ctx, pl.introducers(), func(w *want) (struct{}, error) { return struct{}{}, w.check(pl.stepsOf(w)) }); err != nil {
+		return err
+	}
+	return p.checkPermissions(pl.lock, options)
+}
+
+// clearTheWay fails if the plan would replace or delete someone's work, unless forced to.
+func (p *Project) clearTheWay(ctx context.Context, pl *plan, concerns func(key string) bool, force bool) error {
 	var refused []*step
 	var lines []string
 	for _, s := range pl.steps {
@@ -124,7 +162,7 @@ func (p *Project) original(ctx context.Context, s *step) store.Listing {
 	if !locked || s.state == Foreign || !entry.IsPath() && !p.manifest.SameSource(entry) {
 		return nil
 	}
-	w, err := p.want(p.manifest, s.key, entry)
+	w, err := p.want(p.manifest, p.lock, s.key)
 	if err != nil || s.owned != nil && s.owned.Digest != w.Digest && s.state != Outdated {
 		return nil
 	}

@@ -25,6 +25,7 @@ type choice struct {
 	within   string          // the folder that the offer was found below
 	checkout *registry.Offer // the skill as it is on disk, where a checkout is read as git
 	key      string
+	newest   bool // its range is the ^newest that add wrote
 }
 
 // shelf is where a target's skills are.
@@ -79,9 +80,12 @@ func (ts *targets) choose(ctx context.Context, t target, options AddOptions) ([]
 		ref, err := ts.qualify(ctx, t.ref)
 		return []*choice{newChoice(ref, t.text, options.Branch, options.Rev)}, nil, err
 	}
-	sh, err := ts.shelf(ctx, t, options)
-	if err != nil {
-		return nil, nil, err
+	// Names need no listing, and so work for a skill that only a tag has.
+	sh, err := shelf{within: ".", branch: options.Branch, rev: options.Rev}, error(nil)
+	if len(options.Skills) == 0 || t.folder != "" || t.browsed != "" || t.within != "." {
+		if sh, err = ts.shelf(ctx, t, options); err != nil {
+			return nil, nil, err
+		}
 	}
 	if len(options.Skills) > 0 {
 		choices, err := registry.Each(ctx, options.Skills, func(name string) (*choice, error) { return ts.chooseNamed(t, sh, name) })
@@ -119,7 +123,7 @@ func (ts *targets) chooseNamed(t target, sh shelf, name string) (*choice, error)
 	if err != nil || ref.Provider != "" {
 		return nil, fault.New(fault.Usage, "%q is not the name or path of a skill", name).WithHint("--list shows the skills")
 	}
-	ref = legalRef(ref)
+	ref = ref.Legal()
 	if ref.Provider = t.provider; t.folder == "" && sh.within == "." {
 		return newChoice(ref, name, sh.branch, sh.rev), nil
 	}
@@ -157,7 +161,11 @@ func (ts *targets) chooseOffer(t target, sh shelf, offer *registry.Offer, versio
 // all returns the skills for --all. Different skills with one name would want one folder,
 // so they are left for the user to choose among.
 func (sh shelf) all(t target) ([]*registry.Offer, []registry.Skipped, error) {
-	if err := sh.snapshot.Prefetch(sh.within); err != nil {
+	// registry.toml is wanted next, and comes in the same round trip.
+	_, notices := sh.snapshot.ReadFile(registry.NoticesFile)
+	if err := sh.snapshot.Prefetch(sh.within); registry.Pending(notices) && (err == nil || registry.Pending(err)) {
+		return nil, nil, errors.Join(notices, err)
+	} else if err != nil {
 		return nil, nil, err
 	}
 	catalog, err := sh.snapshot.Catalog(sh.within)

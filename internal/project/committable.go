@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/gitcmd"
 	"github.com/skillmoor/skillmoor/internal/gitfetch"
 	"github.com/skillmoor/skillmoor/internal/gitignore"
 	"github.com/skillmoor/skillmoor/internal/store"
@@ -82,16 +82,10 @@ func (s *step) paths(files store.Listing) []string {
 	return paths
 }
 
-// git runs a git command that prints fields ended by NUL, with input given the same way.
+// git asks git something that is only a refinement. Without git, nothing is committed here.
 func (p *Project) git(ctx context.Context, input []string, args ...string) []string {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false", "--no-optional-locks", "--literal-pathspecs"}, args...)...)
-	cmd.Dir = p.root
-	if input != nil {
-		cmd.Stdin = strings.NewReader(strings.Join(input, "\x00") + "\x00")
-	}
-	out, _ := cmd.Output() // without git, nothing is being committed here
-	fields := strings.Split(string(out), "\x00")
-	return fields[:len(fields)-1]
+	fields, _ := gitcmd.In(p.root).Fields(ctx, input, args...)
+	return fields
 }
 
 // gitView is what git makes of the files in the agent folders.

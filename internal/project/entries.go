@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/skill"
@@ -52,14 +53,21 @@ func (e *entries) put(c *choice, as string, agents []string) error {
 	if holder := e.byFolder[lock.FolderKey(c.key)]; holder != "" && holder != old {
 		// A path skill may take a pinned one's place: that is how an edit is kept.
 		held := e.manifest.Skills[holder]
-		if e.fresh[holder] || legalRef(held.Ref.Bare()) != request.Ref.Bare() && request.Path == "" || held.Path != "" {
+		if e.fresh[holder] || held.Ref.Bare().Legal() != request.Ref.Bare() && request.Path == "" || held.Path != "" {
 			return e.taken(c, holder)
 		}
 		old = holder
 	}
 	if before, was := e.manifest.Skills[old]; was {
-		if !c.explicit && request.Path == "" {
+		switch {
+		case !c.explicit && request.Path == "":
 			request = before
+		case e.fresh[old] && before.Requirement() != request.Requirement() && before.Requirement() != lock.Any:
+			// Asked for twice in one command, it must satisfy both.
+			if !before.Requirement().IsRange() || !request.Requirement().IsRange() || strings.Contains(before.Ref.Range+request.Ref.Range, "||") {
+				return fault.New(fault.Usage, "%s is asked for twice, in different ways", request.Ref.Bare()).WithHint("name it once")
+			}
+			request.Ref.Range = before.Ref.Range + ", " + request.Ref.Range
 		}
 		request.Agents, request.Inactive = before.Agents, before.Inactive
 		delete(e.manifest.Skills, old)

@@ -12,6 +12,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 )
@@ -38,6 +39,7 @@ type Details struct {
 	Tags          []string            `json:"tags"`
 	Domains       []string            `json:"domains"`
 	Capabilities  []string            `json:"capabilities"`
+	Dependencies  map[string]string   `json:"dependencies"`
 	Permissions   []string            `json:"permissions"`
 	Executables   []string            `json:"executables"`
 	Files         []string            `json:"files"`
@@ -100,6 +102,11 @@ func (p *Project) Fetch(ctx context.Context, name string) (*Fetched, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f.provider != nil {
+		if notice := f.provider.KnownNotices(f.followed()).AboutEntry(f.key, f.entry); notice.Status == registry.Quarantined {
+			return nil, fault.New(fault.PolicyViolation, "%s %s is %s", f.key, f.entry.Label(), notice).WithHint("skillmoor resolve %s shows its other versions", text.Arg(f.entry.Ref.String()))
+		}
+	}
 	return registry.Do(ctx, func() (*Fetched, error) {
 		dir, err := p.registry.Checkout(f.pkg)
 		if err != nil {
@@ -126,40 +133,39 @@ func (p *Project) find(ctx context.Context, name string) (*found, error) {
 		return nil, err
 	}
 	if key, ok := p.keyOf(name); ok && p.answers(key, name) {
-		return registry.Do(ctx, func() (*found, error) { return p.findLocked(key) })
+		return registry.Do(ctx, func() (*found, error) { return p.findLocked(p.manifest, p.lock, key) })
 	}
 	ts := p.targets("", false)
-	t, err := ts.parse(name)
+	c, err := ts.chooseOne(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	choices, _, err := ts.choose(ctx, t, AddOptions{})
-	if err != nil {
-		return nil, err
-	}
-	request := choices[0].request
-	if request.Path != "" {
-		return nil, fault.New(fault.Usage, "%s is a folder, not a ref", name).WithHint("skillmoor add %s --list describes it", name)
-	}
-	provider := ts.providers[request.Ref.Provider]
+	request := c.request
 	return registry.Do(ctx, func() (*found, error) {
-		pin, err := ts.provider(request.Ref.Provider).Pin(request.Ref.Bare(), request.Requirement(), provider.Branch)
+		pin, err := ts.track(request.Ref).Best(request.Requirement(), true)
+		if fault.Is(err, fault.ResolutionFailed) { // a withdrawn release can still be looked at
+			pin, err = ts.track(request.Ref).Best(request.Requirement(), false)
+		}
 		if err != nil {
 			return nil, err
 		}
 		// Another of its names may lead to a skill that is locked.
 		if key, ok := p.keyOf(lock.PathRef(request.Ref.Provider, pin.Path).String()); ok && p.answers(key, request.Ref.String()) && request.Branch+request.Rev == "" {
-			return p.findLocked(key)
+			return p.findLocked(p.manifest, p.lock, key)
 		}
-		entry, err := entryOf(request.Ref.Bare(), provider.Source.URL, pin)
-		if err != nil {
-			return nil, err
-		}
-		w := &want{key: pin.Name, entry: entry, claims: entry.Claims, content: content{entry.Digest, entry.Executables}, provider: ts.provider(request.Ref.Provider)}
-		f := &found{want: w, offer: pin.Offer}
-		f.pkg, f.files, err = w.write()
-		return f, err
+		return ts.foundAt(pin)
 	})
+}
+
+// foundAt returns a skill that is not locked.
+func (ts *targets) foundAt(pin registry.Pin) (f *found, err error) {
+	entry := pin.Entry
+	f = &found{offer: pin.Offer, want: &want{
+		key: pin.Name, entry: entry, claims: entry.Claims, content: content{entry.Digest, entry.Executables},
+		manifest: &lock.Manifest{Providers: ts.providers}, provider: ts.provider(entry.Ref.Provider),
+	}}
+	f.pkg, f.files, err = f.write()
+	return f, err
 }
 
 // answers reports whether the locked skill under key is what a name or ref asks for.
@@ -170,8 +176,8 @@ func (p *Project) answers(key, name string) bool {
 		(ref.Range == "" || lock.Requirement(ref.Range).Allows(entry.Version))
 }
 
-func (p *Project) findLocked(key string) (*found, error) {
-	w, err := p.want(p.manifest, key, p.lock.Skills[key])
+func (p *Project) findLocked(m *lock.Manifest, l *lock.Lock, key string) (*found, error) {
+	w, err := p.want(m, l, key)
 	if err != nil {
 		return nil, err
 	}
@@ -180,7 +186,7 @@ func (p *Project) findLocked(key string) (*found, error) {
 		return nil, err
 	}
 	if w.local != nil {
-		f.offer, _, err = p.pathSkill(p.manifest, key, w.entry.Path)
+		f.offer, _, err = p.pathSkill(m, key, w.entry.Path)
 		return f, err
 	}
 	snapshot := w.provider.Snapshot(plumbing.NewHash(w.entry.Revision))
@@ -199,6 +205,10 @@ func (f *found) details() Details {
 		License: s.License, Tags: s.Tags, Domains: s.Domains, Capabilities: s.Capabilities,
 		Permissions: f.claims.Permissions, Executables: f.Executables,
 		Compatibility: s.Compatibility, RequiredTools: s.Compatibility.RequiredTools, Inputs: s.Inputs, Outputs: s.Outputs,
+	}
+	d.Dependencies = map[string]string{}
+	for name, dependency := range s.Dependencies {
+		d.Dependencies[name] = dependency.String()
 	}
 	for _, file := range f.files {
 		d.Files = append(d.Files, file.Path)

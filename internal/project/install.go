@@ -1,12 +1,17 @@
 package project
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/lock"
+	"github.com/skillmoor/skillmoor/registry"
 )
 
 // Initialized is the outcome of Init.
@@ -48,36 +53,46 @@ func (p *Project) Install(ctx context.Context, frozen bool, options ChangeOption
 	if err != nil {
 		return nil, err
 	}
-	l := p.lock
-	if frozen {
-		err = l.Check(p.manifest)
+	m, l := p.manifest, p.lock
+	if options.frozen = frozen; frozen {
+		err = l.Check(m)
 	} else {
-		l, err = p.relock(ctx, p.manifest)
+		m, l, err = p.relock(ctx, m)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return p.change(ctx, p.manifest, l, nil, options)
+	return p.change(ctx, m, l, nil, options)
 }
 
 // Lock writes the lock without installing. It also repairs one with merge conflict markers.
-func (p *Project) Lock(ctx context.Context, dryRun bool) (*Report, error) {
-	if err := p.open(ctx, access{write: !dryRun, merge: true}); err != nil {
+func (p *Project) Lock(ctx context.Context, options ChangeOptions) (*Report, error) {
+	if err := p.open(ctx, access{write: !options.DryRun, merge: true}); err != nil {
 		return nil, err
 	}
-	l, err := p.relock(ctx, p.manifest)
+	m, l, err := p.relock(ctx, p.manifest)
 	if err != nil {
 		return nil, err
 	}
-	return p.report(&plan{manifest: p.manifest, lock: l}, nil, dryRun), p.saveAhead(ctx, p.manifest, l, dryRun)
-}
-
-// CheckLock only compares the lock with the manifest.
-func (p *Project) CheckLock(ctx context.Context) (*Report, error) {
-	if err := p.open(ctx, access{}); err != nil {
+	if err := cmp.Or(p.checkNotices(m, l, func(string) bool { return false }), p.checkPermissions(l, options)); err != nil {
 		return nil, err
 	}
-	return &Report{Locked: len(p.lock.Skills)}, p.lock.Check(p.manifest)
+	return p.report(&plan{manifest: m, lock: l}, nil, options.DryRun), p.saveAhead(ctx, m, l, options.DryRun)
+}
+
+// CheckLock only compares the lock with the manifest, and with what the path skills depend on.
+func (p *Project) CheckLock(ctx context.Context) (*Report, error) {
+	if err := p.open(ctx, access{network: registry.Offline}); err != nil {
+		return nil, err
+	}
+	wants, err := p.wants(ctx, p.manifest, p.lock)
+	errs := []error{p.lock.Check(p.manifest), err}
+	for _, w := range wants {
+		if err == nil && w.local != nil {
+			errs = append(errs, w.check(nil))
+		}
+	}
+	return &Report{Locked: len(p.lock.Skills)}, errors.Join(errs...)
 }
 
 // Remove takes skills out of the manifest, the lock and the agent folders.
@@ -89,6 +104,9 @@ func (p *Project) Remove(ctx context.Context, names []string, options ChangeOpti
 	if err != nil {
 		return nil, err
 	}
+	if err := p.checkDirect(keys); err != nil {
+		return nil, err
+	}
 	m, err := p.manifest.Edit(func(m *lock.Manifest) {
 		for _, key := range keys {
 			delete(m.Skills, key)
@@ -97,9 +115,61 @@ func (p *Project) Remove(ctx context.Context, names []string, options ChangeOpti
 	if err != nil {
 		return nil, err
 	}
-	l, err := p.relock(ctx, m)
+	m, l, err := p.relock(ctx, m)
 	if err != nil {
 		return nil, err
+	}
+	for _, key := range keys {
+		if _, stays := l.Skills[key]; stays {
+			p.warn(fault.Warn("still-needed", "%s stays, as a dependency of %s", key, strings.Join(l.Dependents(key), ", ")))
+		}
+	}
+	return p.change(ctx, m, l, keys, options)
+}
+
+// checkDirect refuses skills that are in the project only because others need them.
+func (p *Project) checkDirect(keys []string) error {
+	for _, key := range keys {
+		_, direct := p.manifest.Skills[key]
+		dependents := slices.DeleteFunc(p.lock.Dependents(key), func(other string) bool { return slices.Contains(keys, other) })
+		if !direct && len(dependents) > 0 {
+			return fault.New(fault.Usage, "%s is here only as a dependency of %s", key, strings.Join(dependents, ", ")).
+				WithHint("name the skill that needs it; skillmoor why %s shows the chain", key)
+		}
+	}
+	return nil
+}
+
+// SetActive puts skills in the agent folders, or keeps them out. They stay locked and cached.
+func (p *Project) SetActive(ctx context.Context, names []string, active bool, options ChangeOptions) (*Report, error) {
+	if err := p.open(ctx, access{write: !options.DryRun}); err != nil {
+		return nil, err
+	}
+	keys, err := p.keysOf(names)
+	if err := cmp.Or(err, p.checkDirect(keys)); err != nil {
+		return nil, err
+	}
+	m, err := p.manifest.Edit(func(m *lock.Manifest) {
+		for _, key := range keys {
+			if request, direct := m.Skills[key]; direct {
+				request.Inactive = !active
+				m.Skills[key] = request
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	m, l, err := p.relock(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	placed := placements(m, l)
+	for _, key := range keys {
+		needing := slices.DeleteFunc(l.Dependents(key), func(other string) bool { return placed[other].active == nil })
+		if !active && len(needing) > 0 {
+			p.warn(fault.Warn("still-needed", "%s is needed by %s, which stays active", key, strings.Join(needing, ", ")))
+		}
 	}
 	return p.change(ctx, m, l, keys, options)
 }
@@ -128,9 +198,9 @@ func (p *Project) keyOf(name string) (string, bool) {
 	if err != nil || ref.Provider == "" {
 		return "", false
 	}
-	ref = legalRef(ref.Bare())
+	ref = ref.Bare().Legal()
 	for _, key := range sortedKeys(p.manifest.Skills) {
-		if legalRef(p.manifest.Skills[key].Ref.Bare()) == ref {
+		if p.manifest.Skills[key].Ref.Bare().Legal() == ref {
 			return key, true
 		}
 	}

@@ -2,9 +2,11 @@ package project
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 )
@@ -12,6 +14,8 @@ import (
 // Listed is the project's locked skills.
 type Listed struct {
 	Skills []ListedSkill `json:"skills"`
+	// Tokens is roughly what the names and descriptions of the active skills cost an agent on every turn.
+	Tokens int `json:"tokens"`
 }
 
 // ListedSkill is a lock entry, and how it stands on this machine.
@@ -22,6 +26,7 @@ type ListedSkill struct {
 	InstalledAt *time.Time `json:"installed_at"`
 	State       State      `json:"state"`
 	Folders     []string   `json:"folders"`
+	Tokens      int        `json:"tokens"` // 0 if it is neither installed nor cached
 }
 
 // Stale is the state of a lock entry that no longer answers the manifest.
@@ -47,9 +52,17 @@ func (p *Project) list(ctx context.Context) (*Listed, error) {
 	for _, w := range pl.wants {
 		steps[w.key] = pl.stepsOf(w)
 	}
-	listed := &Listed{}
+	tokens := map[string]int{}
+	counts, _ := registry.Each(ctx, pl.wants, func(w *want) (int, error) { return tokensOf(w, steps[w.key]), nil })
+	for i, w := range pl.wants {
+		tokens[w.key] = counts[i]
+	}
+	listed, placed := &Listed{}, placements(p.manifest, p.lock)
 	for _, key := range sortedKeys(p.lock.Skills) {
-		s := ListedSkill{Name: key, Entry: p.lock.Skills[key], Active: !p.manifest.Skills[key].Inactive, State: Stale}
+		s := ListedSkill{Name: key, Entry: p.lock.Skills[key], Active: placed[key].active != nil, State: Stale, Tokens: tokens[key]}
+		if s.Active {
+			listed.Tokens += s.Tokens
+		}
 		if folders, current := steps[key]; current {
 			s.State = stateOf(folders)
 		}
@@ -61,4 +74,21 @@ func (p *Project) list(ctx context.Context) (*Listed, error) {
 		listed.Skills = append(listed.Skills, s)
 	}
 	return listed, nil
+}
+
+// tokensOf estimates the tokens of a skill's name and description, at four bytes each.
+func tokensOf(w *want, steps []*step) int {
+	if w.broken != nil || w.claims.Kind != "" {
+		return 0
+	}
+	var s *skill.Skill
+	if i := slices.IndexFunc(steps, func(s *step) bool { return s.state == Installed || s.state == Linked }); i >= 0 {
+		s, _ = readInstalled(steps[i].dir)
+	} else if pkg, err := w.source(); err == nil {
+		s = pkg.Skill
+	}
+	if s == nil {
+		return 0
+	}
+	return (len(w.key) + len(s.Description) + 3) / 4
 }

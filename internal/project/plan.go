@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/gitcmd"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
@@ -27,6 +28,7 @@ const (
 	Unwanted   State = "unwanted" // unedited, and no longer in the lock
 	Edited     State = "edited"
 	Foreign    State = "foreign"    // skillmoor did not write it
+	Linked     State = "linked"     // to a working copy, on this machine
 	Unreadable State = "unreadable" // the source of this path skill cannot be read
 
 	gone      State = "gone"      // neither wanted nor there
@@ -45,11 +47,13 @@ type plan struct {
 
 // step is one skill's folder in one agent folder.
 type step struct {
-	key   string
-	dir   string // its real path
-	label string
-	want  *want  // nil if nothing belongs here
-	owned *owned // nil if the record does not have it
+	key       string
+	dir       string // its real path
+	label     string
+	want      *want  // nil if nothing belongs here
+	owned     *owned // nil if the record does not have it
+	wasWanted bool   // by the project files as they are on disk
+	link      string // the working copy that it is to become a symlink to
 
 	state State
 	stamp string
@@ -87,6 +91,11 @@ func (p *Project) plan(ctx context.Context, m *lock.Manifest, l *lock.Lock, look
 	}
 	_, err = registry.Each(ctx, pl.steps, func(s *step) (_ struct{}, err error) {
 		s.state, err = p.inspect(ctx, s, look)
+		if s.want != nil && p.linking[s.key] != "" {
+			if s.link = p.linking[s.key]; s.state == Installed || s.state == Drifted {
+				s.state = Outdated
+			}
+		}
 		return
 	})
 	return pl, err
@@ -102,8 +111,9 @@ func (p *Project) steps(pl *plan) ([]*step, error) {
 		}
 		return byDir[dir]
 	}
+	now, before := placements(pl.manifest, pl.lock), placements(p.manifest, p.lock)
 	for _, w := range pl.wants {
-		dirs, err := folders.of(pl.manifest, w.key, w.claims)
+		dirs, err := folders.of(now[w.key].active, w.claims)
 		if err != nil {
 			return nil, err
 		}
@@ -113,12 +123,13 @@ func (p *Project) steps(pl *plan) ([]*step, error) {
 	}
 	// With committed folders, a fresh clone has no record; the old lock knows them.
 	for key, entry := range p.lock.Skills {
-		dirs, _ := folders.of(p.manifest, key, entry.Claims)
-		if p.manifest.Skills[key].Inactive {
-			dirs, _ = folders.ofAgents(agentsOf(p.manifest, p.manifest.Skills[key]))
+		agents := before[key].all
+		if agents == nil {
+			agents = agentsOf(p.manifest, lock.Request{})
 		}
+		dirs, _ := folders.of(agents, entry.Claims)
 		for _, dir := range dirs {
-			at(filepath.Join(dir, key))
+			at(filepath.Join(dir, key)).wasWanted = len(before[key].active) > 0
 		}
 	}
 	recorded, err := p.readRecord()
@@ -193,6 +204,8 @@ func (p *Project) inspect(ctx context.Context, s *step, look scrutiny) (State, e
 		return s.either(Missing, gone), nil
 	case err != nil:
 		return "", err
+	case s.isLink():
+		return p.linkState(s), nil
 	case !info.IsDir():
 		return s.either(Foreign, unmanaged), nil
 	}
@@ -221,8 +234,7 @@ func (p *Project) inspect(ctx context.Context, s *step, look scrutiny) (State, e
 		}
 		return s.either(Outdated, Unwanted), nil
 	}
-	request, wasAsked := p.manifest.Skills[s.key]
-	if _, wasLocked := p.lock.Skills[s.key]; s.owned != nil || wasLocked && wasAsked && !request.Inactive {
+	if s.owned != nil || s.wasWanted {
 		return Edited, nil
 	}
 	return s.either(Foreign, unmanaged), nil
@@ -244,11 +256,12 @@ func (p *Project) wasItsSource(ctx context.Context, s *step) bool {
 		return false
 	}
 	committed := p.git(ctx, nil, "ls-tree", "-d", "-z", "HEAD", "--", s.label)
-	if len(committed) != 1 || len(p.git(ctx, nil, "status", "--porcelain", "-z", "--ignored", "--untracked-files=all", "--", s.label)) > 0 {
+	changes, err := gitcmd.In(p.root).Fields(ctx, nil, "status", "--porcelain", "-z", "--ignored", "--untracked-files=all", "--", s.label)
+	if len(committed) != 1 || len(changes) > 0 || err != nil {
 		return false
 	}
 	tree := strings.Fields(committed[0])[2]
-	return len(p.git(ctx, nil, "log", "-1", "-z", "--format=%H", "-s", "-t", "--find-object="+tree, "HEAD", "--", entry.Path)) > 0
+	return len(p.git(ctx, nil, "log", "-1", "-z", "--format=%H", "-s", "-t", "--find-object="+tree, "HEAD", "--", gitcmd.Literal(entry.Path))) > 0
 }
 
 // earlier returns the contents that skillmoor may have put in a folder.
@@ -259,8 +272,8 @@ func (p *Project) earlier(s *step) []content {
 			contents = append(contents, *s.owned.Previous)
 		}
 	}
-	if entry, locked := p.lock.Skills[s.key]; locked {
-		if was, err := p.want(p.manifest, s.key, entry); err == nil && !was.readsFrom(s.dir) {
+	if _, locked := p.lock.Skills[s.key]; locked {
+		if was, err := p.want(p.manifest, p.lock, s.key); err == nil && !was.readsFrom(s.dir) {
 			contents = append(contents, was.content)
 		}
 	}

@@ -29,6 +29,8 @@ type Options struct {
 	Progress registry.Progress
 	// Waiting is called if another process has the project, before waiting for it.
 	Waiting func()
+	// Confirm asks the user a yes-or-no question. It is nil where nobody can be asked.
+	Confirm func(headline string, details []string) bool
 }
 
 // Project is one project, for one operation. Close it afterwards.
@@ -46,6 +48,9 @@ type Project struct {
 	onDisk   map[string][]byte // what each project file held when it was last read or written
 	registry *registry.Registry
 	release  func()
+
+	unreachable map[string]bool   // providers that outdated has given up on
+	linking     map[string]string // keys that are to be linked to a folder or, with none, unlinked
 
 	mu       sync.Mutex
 	warnings []fault.Warning

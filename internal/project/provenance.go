@@ -2,10 +2,12 @@ package project
 
 import (
 	"context"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/registry"
 )
 
@@ -44,7 +46,22 @@ func (p *Project) prove(ctx context.Context, wants []*want, online bool) ([]Prov
 			return Unknown, err
 		}
 	})
+	for i, w := range wants {
+		if proofs[i] == Proven && w.entry.Branch != "" {
+			p.checkBranch(ctx, w)
+		}
+	}
 	return proofs, err
+}
+
+// checkBranch warns of a pin that is in the provider, but not on the branch that it names.
+// That is so after a force-push, and for a lock that takes someone's unmerged work.
+func (p *Project) checkBranch(ctx context.Context, w *want) {
+	on, err := registry.Do(ctx, func() (bool, error) { return w.provider.OnBranch(plumbing.NewHash(w.entry.Revision), w.entry.Branch) })
+	if err == nil && !on {
+		p.warn(fault.Warn("off-branch", "%s is pinned to %s, which is in %s but not on its branch %s", w.key, w.entry.Revision, w.provider.Name, w.entry.Branch).
+			WithHint("skillmoor update %s", w.key))
+	}
 }
 
 func (w *want) prove() error {
@@ -58,8 +75,54 @@ func (w *want) prove() error {
 		return fault.New(fault.ProvenanceMismatch, "%s is pinned to %s, which is on no branch or tag of %s", w.key, entry.Revision, w.provider.Source.URL).
 			WithHint("the commit may be from a fork or a pull request, or the history was rewritten; %s", w.repinHint())
 	}
-	if _, _, err := w.write(); err != nil {
+	pkg, _, err := w.write()
+	if err != nil {
 		return err
 	}
-	return w.checkRef()
+	if err := w.checkRef(); err != nil {
+		return err
+	}
+	// Reading registry.toml afresh is what makes a quarantine known.
+	if _, err := w.provider.Notices(w.followed()); err != nil {
+		return err
+	}
+	return w.proveVersion(pkg.Skill)
+}
+
+// proveVersion checks the tag and the version, which reviewers and ranges go by.
+func (w *want) proveVersion(s *skill.Skill) error {
+	entry := w.entry
+	commit := plumbing.NewHash(entry.Revision)
+	refs, err := w.provider.Refs()
+	if err != nil {
+		return err
+	}
+	if now, exists := refs.Tags[entry.Tag]; entry.Tag != "" && now != commit {
+		fate := "no longer exists"
+		if exists {
+			fate = "has moved to " + now.String()
+		}
+		return fault.New(fault.ProvenanceMismatch, "%s is pinned to the tag %s at %s, but that tag %s", w.key, entry.Tag, entry.Revision, fate).
+			WithHint("a release should never change, so ask its author; install still gets the locked bytes, and skillmoor update %s pins anew", w.key)
+	}
+	track := registry.Track{Provider: w.provider, Ref: entry.Ref, Followed: w.followed(), Locked: new(entry)}
+	track.Locked.Tag = "" // the lock's word for the skill's names is what is being checked
+	names, _, err := track.Names()
+	if err != nil {
+		return err
+	}
+	for _, name := range append(names, s.Name, "") {
+		if slices.ContainsFunc(refs.Releases(name), func(r registry.Release) bool { return r.Commit == commit && r.Version.String() == entry.Version }) {
+			return nil
+		}
+	}
+	offer, err := track.Locate(w.provider.Snapshot(commit))
+	if err != nil {
+		return err
+	}
+	// A declared version is a label. It answers a range only where no tag is to be had.
+	if entry.Version != offer.Version || entry.Requirement.IsRange() && entry.Tag != "" {
+		return w.tampered("neither a tag at revision %s nor the skill gives it the version %q", entry.Revision, entry.Version)
+	}
+	return nil
 }

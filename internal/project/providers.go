@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
@@ -28,11 +29,18 @@ type Provider struct {
 
 func (p *Project) describeProvider(m *lock.Manifest, name string) Provider {
 	provider := Provider{Name: name, Source: m.Providers[name].Source.URL, Branch: m.Providers[name].Branch}
-	for _, key := range sortedKeys(m.Skills) {
-		if m.Skills[key].Ref.Provider == name {
+	for key, request := range m.Skills {
+		if request.Ref.Provider == name {
 			provider.Skills = append(provider.Skills, key)
 		}
 	}
+	for key, entry := range p.lock.Skills {
+		if entry.Ref.Provider == name && entry.Requirement == "" { // a dependency
+			provider.Skills = append(provider.Skills, key)
+		}
+	}
+	slices.Sort(provider.Skills)
+	provider.Skills = slices.Compact(provider.Skills)
 	return provider
 }
 

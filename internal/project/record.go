@@ -27,7 +27,9 @@ type record map[string]owned
 type owned struct {
 	content
 	// Previous is what the folder held before a swap that may not have finished.
-	Previous    *content  `json:"previous,omitempty"`
+	Previous *content `json:"previous,omitempty"`
+	// Link is the working copy that it is a symlink to.
+	Link        string    `json:"link,omitempty"`
 	Stamp       string    `json:"stamp"`
 	InstalledAt time.Time `json:"installed_at"`
 }

@@ -20,6 +20,7 @@ const (
 	Restored  Action = "installed"
 	Repaired  Action = "repaired"
 	Cleared   Action = "uninstalled"
+	Joined    Action = "linked"
 	Unchanged Action = "unchanged"
 )
 
@@ -80,6 +81,9 @@ func (p *Project) report(pl *plan, named []string, dryRun bool) *Report {
 	}
 	for _, s := range pl.steps {
 		if action := s.action(); action != Unchanged {
+			if s.link != "" {
+				action = Joined
+			}
 			change := note(s.key, action)
 			change.Folders = append(change.Folders, s.label)
 		}

@@ -72,7 +72,7 @@ func (p *Project) saveAhead(ctx context.Context, m *lock.Manifest, l *lock.Lock,
 	var t transaction
 	adopted := false
 	for _, s := range pl.steps {
-		if s.state == Outdated || s.state == Unwanted {
+		if (s.state == Outdated || s.state == Unwanted) && s.found != nil {
 			r[s.label], adopted = owned{content: content{s.found.Digest(), s.found.Executables()}}, true
 		}
 	}

@@ -78,19 +78,11 @@ func (ts *targets) parseRef(t target, arg string) (_ target, err error) {
 	if t.ref, err = lock.ParseRef(arg); err != nil {
 		return t, fault.New(fault.Usage, "%v", err).WithHint("a ref is provider:skill, or provider:skill@range")
 	}
-	t.ref = legalRef(t.ref)
+	t.ref = t.ref.Legal()
 	if t.ref.Provider = cmp.Or(t.ref.Provider, ts.name); t.ref.Provider != "" {
 		return t, checkProvider(ts.providers, t.ref.Provider)
 	}
 	return t, nil
-}
-
-// legalRef spells a ref's name the one way that files store it.
-func legalRef(ref lock.Ref) lock.Ref {
-	if !ref.IsPath() {
-		ref.Skill = cmp.Or(skill.LegalName(ref.Skill), ref.Skill)
-	}
-	return ref
 }
 
 func checkProvider(providers map[string]lock.Provider, name string) error {
@@ -145,15 +137,7 @@ func (p *Project) localRepository(dir string) source.Source {
 
 // register returns the name of the provider at src, which it adds if there is none.
 func (ts *targets) register(src source.Source) (string, error) {
-	name := ts.name
-	for _, known := range sortedKeys(ts.providers) {
-		if name == "" && ts.providers[known].Source.Same(src) {
-			name = known
-		}
-	}
-	if name == "" {
-		name = freeName(src, ts.providers)
-	}
+	name := cmp.Or(ts.name, providerAt(ts.providers, src), freeName(src, ts.providers))
 	known, taken := ts.providers[name]
 	switch {
 	case !lock.ValidProvider(name):
@@ -194,6 +178,10 @@ func (ts *targets) provider(name string) *registry.Provider {
 	return ts.registry.Provider(name, ts.providers[name].Source)
 }
 
+func (ts *targets) track(ref lock.Ref) registry.Track {
+	return registry.Track{Provider: ts.provider(ref.Provider), Ref: ref.Bare(), Followed: ts.providers[ref.Provider].Branch}
+}
+
 // qualify finds the one provider that has the skill which a bare name names.
 func (ts *targets) qualify(ctx context.Context, ref lock.Ref) (lock.Ref, error) {
 	if ref.Provider != "" {
@@ -203,13 +191,17 @@ func (ts *targets) qualify(ctx context.Context, ref lock.Ref) (lock.Ref, error) 
 		request.Ref.Range = ref.Range
 		return request.Ref, nil
 	}
+	if entry := ts.lock.Skills[ref.Skill]; ts.manifest.SameSource(entry) {
+		entry.Ref.Range = ref.Range
+		return entry.Ref, nil
+	}
 	names := sortedKeys(ts.providers)
 	if len(names) == 0 {
 		return ref, fault.New(fault.NotFound, "there is no provider to look for %s in", ref.Skill).
 			WithHint("give its source: skillmoor add OWNER/REPO --skill %s", text.Arg(ref.Skill))
 	}
 	misses, err := registry.Each(ctx, names, func(name string) (*fault.Error, error) {
-		_, err := ts.provider(name).Pin(lock.Ref{Provider: name, Skill: ref.Skill}, lock.Any, ts.providers[name].Branch)
+		_, err := ts.track(lock.Ref{Provider: name, Skill: ref.Skill}).Best(lock.Any, false)
 		if fault.Is(err, fault.NotFound) {
 			return fault.List(err)[0], nil
 		}

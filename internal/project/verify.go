@@ -69,7 +69,7 @@ func (p *Project) Verify(ctx context.Context, names []string, online bool) (*Ver
 	proofs, unproven := p.prove(ctx, pl.wants, online)
 	folders, drift := p.verifyFolders(ctx, pl)
 	_, untrue := registry.Each(ctx, pl.wants, func(w *want) (struct{}, error) {
-		if online { // proving has checked them
+		if online && !w.entry.IsPath() { // proving has checked them
 			return struct{}{}, nil
 		}
 		return struct{}{}, p.verifyClaims(w, pl.stepsOf(w))
@@ -78,7 +78,8 @@ func (p *Project) Verify(ctx context.Context, names []string, online bool) (*Ver
 		result.Skills = append(result.Skills, VerifiedSkill{w.key, stateOf(pl.stepsOf(w)), proofs[i], folders[w.key]})
 	}
 	p.warn(p.checkCommittable(ctx, slices.DeleteFunc(pl.steps, func(s *step) bool { return s.want == nil || s.expected() == nil }))...)
-	return result, errors.Join(p.lock.Check(p.manifest), drift, untrue, unproven)
+	withdrawn := p.checkNotices(p.manifest, p.lock, func(key string) bool { return len(keys) == 0 || slices.Contains(keys, key) })
+	return result, errors.Join(p.lock.Check(p.manifest), drift, untrue, unproven, withdrawn)
 }
 
 // stepsOf returns the steps of the folders that should hold a skill.
@@ -98,7 +99,7 @@ func (pl *plan) stepsOf(w *want) []*step {
 
 // stateOf returns the state of a skill: that of its folder which most needs attention.
 func stateOf(steps []*step) State {
-	for _, state := range []State{Unreadable, Edited, Foreign, Missing, Outdated, Drifted, Installed} {
+	for _, state := range []State{Unreadable, Linked, Edited, Foreign, Missing, Outdated, Drifted, Installed} {
 		if slices.ContainsFunc(steps, func(s *step) bool { return s.state == state }) {
 			return state
 		}
@@ -110,15 +111,17 @@ func (p *Project) verifyFolders(ctx context.Context, pl *plan) (map[string][]Ver
 	folders := map[string][]VerifiedFolder{}
 	var errs []error
 	var missing []string
+	outdated := p.lock.Check(p.manifest) != nil
 	for _, s := range pl.steps {
-		_, asked := p.manifest.Skills[s.key]
-		stale := s.want == nil && asked && p.manifest.Mismatch(s.key, p.lock.Skills[s.key]) != "" // LOCK_OUTDATED says it all
+		stale := s.want == nil && outdated // LOCK_OUTDATED says it all
 		if s.state == gone || s.state == unmanaged || stale {
 			continue
 		}
 		folder := VerifiedFolder{Path: s.label, State: s.state}
 		switch s.state {
 		case Installed:
+		case Linked:
+			errs = append(errs, linkedError(s))
 		case Unreadable:
 			errs = append(errs, s.want.broken)
 		case Missing:
@@ -168,20 +171,16 @@ func (p *Project) driftError(s *step, changes []FileChange) error {
 
 // verifyClaims checks what the lock says of a skill against its files, if they are at hand.
 func (p *Project) verifyClaims(w *want, steps []*step) error {
-	if w.entry.IsPath() {
+	if w.broken != nil {
 		return nil
 	}
-	found, files, err := w.read(steps)
-	switch {
-	case fault.Is(err, fault.CacheMiss) && len(steps) == 0:
-		p.warn(fault.Warn("not-checked", "the lock's claims about %s were not checked: it is neither installed nor cached", w.key).WithHint("skillmoor verify --online"))
-		return nil
-	case fault.Is(err, fault.CacheMiss):
-		return nil // its folders are reported
-	case err != nil:
+	switch err := w.check(steps); {
+	case !fault.Is(err, fault.CacheMiss):
 		return err
+	case len(steps) == 0: // otherwise its folders are reported
+		p.warn(fault.Warn("not-checked", "the lock's claims about %s were not checked: it is neither installed nor cached", w.key).WithHint("skillmoor verify --online"))
 	}
-	return w.checkClaims(lock.ClaimsOf(found, files))
+	return nil
 }
 
 // unmanaged lists what else is in the project's agent folders.

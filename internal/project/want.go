@@ -24,6 +24,8 @@ type want struct {
 	entry  lock.Entry
 	claims lock.Claims
 	content
+	manifest *lock.Manifest
+	lock     *lock.Lock
 
 	// A pinned skill comes from a provider. A path skill comes from a folder, already read.
 	provider *registry.Provider
@@ -35,14 +37,9 @@ type want struct {
 
 // wants returns the skills of the lock that answer the manifest, sorted by key.
 func (p *Project) wants(ctx context.Context, m *lock.Manifest, l *lock.Lock) ([]*want, error) {
-	var keys []string
-	for _, key := range sortedKeys(l.Skills) {
-		if _, asked := m.Skills[key]; asked && m.Mismatch(key, l.Skills[key]) == "" {
-			keys = append(keys, key)
-		}
-	}
+	keys, _ := l.Compare(m)
 	return registry.Each(ctx, keys, func(key string) (*want, error) {
-		w, err := p.want(m, key, l.Skills[key])
+		w, err := p.want(m, l, key)
 		if fault.Is(err, fault.NotFound, fault.ManifestInvalid) {
 			return &want{key: key, entry: l.Skills[key], broken: err}, nil
 		}
@@ -50,8 +47,9 @@ func (p *Project) wants(ctx context.Context, m *lock.Manifest, l *lock.Lock) ([]
 	})
 }
 
-func (p *Project) want(m *lock.Manifest, key string, entry lock.Entry) (*want, error) {
-	w := &want{key: key, entry: entry}
+func (p *Project) want(m *lock.Manifest, l *lock.Lock, key string) (*want, error) {
+	entry := l.Skills[key]
+	w := &want{key: key, entry: entry, manifest: m, lock: l}
 	if !entry.IsPath() {
 		w.claims, w.content, w.provider = entry.Claims, content{entry.Digest, entry.Executables}, p.provider(m, entry.Ref.Provider)
 		return w, nil
@@ -141,7 +139,7 @@ func (w *want) write(dirs ...string) (*registry.Package, store.Listing, error) {
 			return nil, nil, err
 		}
 	}
-	return pkg, files, w.checkClaims(lock.ClaimsOf(pkg.Skill, files))
+	return pkg, files, w.checkClaims(pkg.Skill, files)
 }
 
 // namedLike reports whether the ref plainly names the skill that the lock leads to.
@@ -155,6 +153,9 @@ func (w *want) namedLike(s *skill.Skill) bool {
 func (w *want) checkRef() error {
 	snapshot := w.provider.Snapshot(plumbing.NewHash(w.entry.Revision))
 	offer, err := snapshot.Find(w.entry.Ref, ".")
+	if fault.Is(err, fault.NotFound) { // it may be from before a rename
+		offer, err = registry.Track{Provider: w.provider, Ref: w.entry.Ref, Followed: w.followed()}.Locate(snapshot)
+	}
 	if err == nil && offer.Path != w.entry.Path { // it may be an identical copy
 		var files store.Listing
 		if files, err = offer.Listing(); err == nil && files.Digest() != w.Digest {
@@ -167,13 +168,18 @@ func (w *want) checkRef() error {
 	return err
 }
 
+func (w *want) followed() string { return w.manifest.Providers[w.entry.Ref.Provider].Branch }
+
 // readsFrom reports whether a path skill's source overlaps a folder.
 func (w *want) readsFrom(dir string) bool {
 	return slices.ContainsFunc(w.folders, func(folder string) bool { return overlap(folder, dir) })
 }
 
-func (w *want) checkClaims(truth lock.Claims) error {
-	differences := w.claims.Differences(truth)
+func (w *want) checkClaims(s *skill.Skill, files store.Listing) error {
+	differences := w.claims.Differences(lock.ClaimsOf(s, files))
+	if w.lock != nil {
+		differences = append(differences, checkDependencies(w.manifest, w.lock, w.entry, s.Dependencies)...)
+	}
 	if w.entry.Signer != "" {
 		differences = append(differences, "it names a signer, and skillmoor checks no signature")
 	}
@@ -189,6 +195,9 @@ func (w *want) tampered(format string, args ...any) error {
 }
 
 func (w *want) repinHint() string {
+	if w.entry.IsPath() {
+		return "run skillmoor lock, and commit " + lock.LockFile
+	}
 	return "find out who changed that entry (git log -p " + lock.LockFile + "); to pin " + text.Arg(w.key) + " afresh, delete the entry and run skillmoor lock"
 }
 
@@ -196,7 +205,7 @@ func (w *want) repinHint() string {
 // those in the cache.
 func (w *want) read(steps []*step) (*skill.Skill, store.Listing, error) {
 	i := slices.IndexFunc(steps, func(s *step) bool { return s.state == Installed && s.found != nil })
-	if i < 0 {
+	if i < 0 || w.local != nil {
 		pkg, files, err := w.write()
 		if err != nil {
 			return nil, nil, err
@@ -224,4 +233,13 @@ func readInstalled(dir string) (*skill.Skill, error) {
 		}
 	}
 	return skill.Read(filepath.Base(dir), manifests)
+}
+
+// check makes sure that what the lock says of the skill is true of its files.
+func (w *want) check(steps []*step) error {
+	found, files, err := w.read(steps)
+	if err != nil {
+		return err
+	}
+	return w.checkClaims(found, files)
 }

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/source"
 	"github.com/skillmoor/skillmoor/internal/text"
 )
 
@@ -69,12 +70,23 @@ type Skill struct {
 	Manifest string // the file in its folder that defines it
 	Entry    string // the file in its folder that an agent reads first, if any
 	Warnings []fault.Warning
+	// Lapses are what validate refuses in its skill.toml.
+	Lapses []Finding
 }
 
 // Dependency is another skill that a skill needs.
 type Dependency struct {
 	Git     string // empty for the same provider
 	Version string // a range, or empty
+	Line    int    // in the manifest
+}
+
+// String returns the range, and the repository if it is another.
+func (d Dependency) String() string {
+	if d.Git == "" {
+		return cmp.Or(d.Version, "*")
+	}
+	return cmp.Or(d.Version, "*") + " from " + source.RedactURLs(d.Git)
 }
 
 // Permissions are what a skill declares that its scripts need.

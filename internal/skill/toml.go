@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+	"github.com/Masterminds/semver/v3"
 
 	"github.com/skillmoor/skillmoor/internal/tomldoc"
 )
@@ -85,8 +86,15 @@ func (s *Skill) readTOML(file, content string) error {
 		// Provenance is the author's claim; ours comes from git.
 		if key[0] != "provenance" && key[0] != "dependencies" {
 			s.warn("unknown-key", "%s has the key %s, which skillmoor does not know", file, key)
+			s.lapse(content, key, "unknown key %s", key)
 			break
 		}
+	}
+	if name := m.Skill.Name; name != "" && (!isLegal(name) || s.DeclaredName != "" && name != s.DeclaredName) {
+		s.lapse(content, toml.Key{"skill", "name"}, "the name must be legal, and the same as in %s", Markdown)
+	}
+	if _, err := semver.StrictNewVersion(m.Skill.Version); err != nil && m.Skill.Version != "" {
+		s.lapse(content, toml.Key{"skill", "version"}, "the version must have three numbers, as in 1.2.0")
 	}
 
 	s.Manifest = file
@@ -97,6 +105,13 @@ func (s *Skill) readTOML(file, content string) error {
 	s.License = cmp.Or(m.Skill.License, s.License)
 	s.Tags = union(m.Skill.Tags, s.Tags)
 	s.Domains, s.Capabilities = m.Skill.Domains, m.Skill.Capabilities
+	if len(m.Dependencies) > 0 {
+		doc := tomldoc.Parse(content)
+		for name, dependency := range m.Dependencies {
+			dependency.Line = doc.Line("dependencies", name)
+			m.Dependencies[name] = dependency
+		}
+	}
 	s.Dependencies, s.Permissions, s.Inputs, s.Outputs = m.Dependencies, m.Permissions, m.Inputs, m.Outputs
 
 	if entry := path.Clean(m.Entrypoints.Instructions); entry != "." && !IsMarkdown(entry) {
@@ -112,6 +127,10 @@ func (s *Skill) readTOML(file, content string) error {
 		return invalid(0, "a skill needs a %s; for a package of another kind, set kind under [skill]", Markdown)
 	}
 	return nil
+}
+
+func (s *Skill) lapse(content string, key toml.Key, format string, args ...any) {
+	s.Lapses = append(s.Lapses, Finding{Line: tomldoc.Line(content, key...), Message: fmt.Sprintf(format, args...)})
 }
 
 func (c *Compatibility) readTOML(meta toml.MetaData, table map[string]toml.Primitive) error {

@@ -3,6 +3,7 @@
 package text
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -75,4 +76,16 @@ func Some(items []string, n int) []string {
 // them all at start-up would be a tenth of the time that a short command takes.
 func Pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+// SavedLike gives new text the line ends and byte order mark of the file it replaces.
+func SavedLike(original []byte, content string) []byte {
+	const bom = "\uFEFF"
+	if 2*bytes.Count(original, []byte("\r")) > bytes.Count(original, []byte("\n")) {
+		content = strings.ReplaceAll(content, "\n", "\r\n")
+	}
+	if bytes.HasPrefix(original, []byte(bom)) {
+		content = bom + content
+	}
+	return []byte(content)
 }

@@ -75,11 +75,13 @@ func (d *Doc) String() string {
 
 // Line returns the line of text on which key is set, else that of the nearest key around
 // it, else 0.
-func Line(text string, key ...string) int {
-	statements := Parse(text).statements
+func Line(text string, key ...string) int { return Parse(text).Line(key...) }
+
+// Line is the function Line, for a document that is already parsed.
+func (d *Doc) Line(key ...string) int {
 	for ; len(key) > 0; key = key[:len(key)-1] {
 		line := 1
-		for _, s := range statements {
+		for _, s := range d.statements {
 			if s.under(key...) {
 				return line
 			}
@@ -87,6 +89,50 @@ func Line(text string, key ...string) int {
 		}
 	}
 	return 0
+}
+
+// table returns where the nth table of an array of tables starts and ends.
+func (d *Doc) table(name string, n int) (start, end int) {
+	for i, s := range d.statements {
+		if s.header && slices.Equal(s.key, toml.Key{name}) {
+			if n--; n < 0 {
+				start, end = i, i+1
+				for j := end; j < len(d.statements) && !d.statements[j].header; j++ {
+					if d.statements[j].key != nil {
+						end = j + 1
+					}
+				}
+				return start, end
+			}
+		}
+	}
+	return 0, 0
+}
+
+// TableLine returns the line of the nth table of an array of tables.
+func (d *Doc) TableLine(name string, n int) int {
+	start, _ := d.table(name, n)
+	return 1 + strings.Count((&Doc{d.statements[:start]}).String(), "\n")
+}
+
+// SetTable gives the nth table of an array of tables the fields. If there is no such table
+// it adds one at the end, and with no fields it removes the table.
+func (d *Doc) SetTable(name string, n int, fields Fields) {
+	var table []statement
+	if len(fields) > 0 {
+		table = Parse("[[" + name + "]]\n" + strings.Join(fields, "\n")).statements
+	}
+	start, end := d.table(name, n)
+	if end == 0 {
+		if start, end = len(d.statements), len(d.statements); start > 0 && !d.statements[start-1].isBlank() {
+			table = slices.Insert(table, 0, statement{text: "\n"})
+		}
+	}
+	if len(table) == 0 && start > 0 && d.statements[start-1].isBlank() {
+		start--
+	}
+	comments := slices.DeleteFunc(slices.Clone(d.statements[start:end]), func(s statement) bool { return !s.isComment() })
+	d.statements = slices.Replace(d.statements, start, end, slices.Concat(table, comments)...)
 }
 
 // Set gives name in table a value, written as TOML. A new name goes in sorted position,

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"bufio"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+)
+
+// confirmer returns the way to ask the user, which is nil unless there is one at a terminal.
+func confirmer(c *cli.Context, bars *progress) func(string, []string) bool {
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) || formatOf(c.Bool) != asText || inCI() {
+		return nil
+	}
+	return func(headline string, details []string) bool {
+		bars.finish()
+		p := newPage(os.Stderr)
+		p.spans(span{headline, yellow})
+		for _, detail := range details {
+			p.line("  " + detail)
+		}
+		p.put(span{"Accept? [y/N] ", bold})
+		_ = p.flush()
+		answer := make(chan string, 1)
+		go func() {
+			line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+			answer <- strings.ToLower(strings.TrimSpace(line))
+		}()
+		select {
+		case line := <-answer:
+			return line == "y" || line == "yes"
+		case <-c.Done():
+			return false
+		}
+	}
+}
