@@ -94,7 +94,7 @@ func showResolved(p *page, r *project.Resolved) {
 			mark, notes = span{"*", green}, []string{"chosen"}
 		}
 		if c.Status == "deprecated" || c.Chosen && c.Withdrawn() {
-			notes = append(notes, c.Notice.String())
+			notes = append(notes, c.String())
 		}
 		if c.Locked {
 			notes = append(notes, "locked now")

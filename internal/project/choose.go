@@ -81,8 +81,9 @@ func (ts *targets) choose(ctx context.Context, t target, options AddOptions) ([]
 		return []*choice{newChoice(ref, t.text, options.Branch, options.Rev)}, nil, err
 	}
 	// Names need no listing, and so work for a skill that only a tag has.
-	sh, err := shelf{within: ".", branch: options.Branch, rev: options.Rev}, error(nil)
+	sh := shelf{within: ".", branch: options.Branch, rev: options.Rev}
 	if len(options.Skills) == 0 || t.folder != "" || t.browsed != "" || t.within != "." {
+		var err error
 		if sh, err = ts.shelf(ctx, t, options); err != nil {
 			return nil, nil, err
 		}

@@ -195,7 +195,7 @@ func (p *Project) checkOverlap(pl *plan) error {
 func overlap(a, b string) bool { return contains(a, b) || contains(b, a) }
 
 func (p *Project) inspect(ctx context.Context, s *step, look scrutiny) (State, error) {
-	if s.want != nil && s.want.broken != nil {
+	if s.want != nil && !s.want.readable() {
 		return Unreadable, nil
 	}
 	info, err := os.Lstat(s.dir)

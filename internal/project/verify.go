@@ -171,7 +171,7 @@ func (p *Project) driftError(s *step, changes []FileChange) error {
 
 // verifyClaims checks what the lock says of a skill against its files, if they are at hand.
 func (p *Project) verifyClaims(w *want, steps []*step) error {
-	if w.broken != nil {
+	if !w.readable() {
 		return nil
 	}
 	switch err := w.check(steps); {

@@ -168,6 +168,8 @@ func (w *want) checkRef() error {
 	return err
 }
 
+func (w *want) readable() bool { return w.broken == nil }
+
 func (w *want) followed() string { return w.manifest.Providers[w.entry.Ref.Provider].Branch }
 
 // readsFrom reports whether a path skill's source overlaps a folder.
