@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
@@ -33,14 +32,15 @@ func (p *Project) change(ctx context.Context, m *lock.Manifest, l *lock.Lock, na
 	if err != nil {
 		return nil, err
 	}
+	isNamed := setOf(named)
 	concerns := func(key string) bool {
-		return named == nil || slices.Contains(named, key) || !p.lock.Skills[key].Equal(l.Skills[key])
+		return named == nil || isNamed[key] || !p.lock.Skills[key].Equal(l.Skills[key])
 	}
 	if err := p.admit(ctx, pl, concerns, options); err != nil {
 		return nil, err
 	}
 	for _, w := range pl.wants {
-		if len(pl.stepsOf(w)) == 0 && slices.Contains(named, w.key) && p.manifest.Skills[w.key].Inactive == m.Skills[w.key].Inactive {
+		if isNamed[w.key] && len(pl.stepsOf(w)) == 0 && p.manifest.Skills[w.key].Inactive == m.Skills[w.key].Inactive {
 			p.warn(fault.Warn("not-installed", "%s is locked but not installed, since it is inactive or has no agents", w.key))
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
-	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 )
@@ -172,43 +171,4 @@ func (p *Project) SetActive(ctx context.Context, names []string, active bool, op
 		}
 	}
 	return p.change(ctx, m, l, keys, options)
-}
-
-// keysOf returns the keys of the project's skills that have the given names or refs.
-func (p *Project) keysOf(names []string) ([]string, error) {
-	keys := make([]string, len(names))
-	for i, name := range names {
-		key, found := p.keyOf(name)
-		if !found {
-			return nil, fault.New(fault.NotFound, "this project has no skill named %s", name).
-				WithHint("%s", text.Suggest(name, sortedKeys(p.manifest.Skills), "skillmoor list shows its skills"))
-		}
-		keys[i] = key
-	}
-	return keys, nil
-}
-
-// keyOf returns the key of the project's skill with the given name or ref.
-func (p *Project) keyOf(name string) (string, bool) {
-	_, asked := p.manifest.Skills[name]
-	if _, locked := p.lock.Skills[name]; asked || locked {
-		return name, true
-	}
-	ref, err := lock.ParseRef(name)
-	if err != nil || ref.Provider == "" {
-		return "", false
-	}
-	ref = ref.Bare().Legal()
-	for _, key := range sortedKeys(p.manifest.Skills) {
-		if p.manifest.Skills[key].Ref.Bare().Legal() == ref {
-			return key, true
-		}
-	}
-	for _, key := range sortedKeys(p.lock.Skills) {
-		entry := p.lock.Skills[key]
-		if entry.Ref == ref || entry.Ref.Provider == ref.Provider && ref.IsPath() && ref.Path() == entry.Path {
-			return key, true
-		}
-	}
-	return "", false
 }

@@ -42,12 +42,13 @@ type Project struct {
 	repo    string // the git repository around it, or else root
 	exists  bool   // whether it has a skills.toml yet
 
-	manifest *lock.Manifest
-	lock     *lock.Lock
-	lockData []byte            // the file as it is; nil if there is none
-	onDisk   map[string][]byte // what each project file held when it was last read or written
-	registry *registry.Registry
-	release  func()
+	manifest  *lock.Manifest
+	lock      *lock.Lock
+	lockData  []byte            // the file as it is; nil if there is none
+	onDisk    map[string][]byte // what each project file held when it was last read or written
+	registry  *registry.Registry
+	release   func()
+	keysByRef func() map[lock.Ref]string
 
 	unreachable map[string]bool   // providers that outdated has given up on
 	linking     map[string]string // keys that are to be linked to a folder or, with none, unlinked
@@ -57,7 +58,11 @@ type Project struct {
 }
 
 // New returns the project that the options select. The operation reads it.
-func New(options Options) *Project { return &Project{options: options, release: func() {}} }
+func New(options Options) *Project {
+	p := &Project{options: options, release: func() {}}
+	p.keysByRef = sync.OnceValue(p.indexRefs)
+	return p
+}
 
 // Close lets other processes change the project.
 func (p *Project) Close() { p.release() }

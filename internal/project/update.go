@@ -20,10 +20,7 @@ func (p *Project) Update(ctx context.Context, names []string, latest bool, optio
 	if err != nil {
 		return nil, err
 	}
-	named := map[string]bool{}
-	for _, key := range keys {
-		named[key] = true
-	}
+	named := setOf(keys)
 	renew := func(key string) bool { return len(keys) == 0 || named[key] }
 
 	m, opened := p.manifest, []string(nil)

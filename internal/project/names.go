@@ -1,0 +1,59 @@
+package project
+
+import (
+	"slices"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
+)
+
+// keysOf returns the keys of the project's skills that have the given names or refs.
+func (p *Project) keysOf(names []string) ([]string, error) {
+	keys := make([]string, len(names))
+	for i, name := range names {
+		key, found := p.keyOf(name)
+		if !found {
+			return nil, fault.New(fault.NotFound, "this project has no skill named %s", name).
+				WithHint("%s", text.Suggest(name, slices.Concat(sortedKeys(p.manifest.Skills), sortedKeys(p.lock.Skills)), "skillmoor list shows its skills"))
+		}
+		keys[i] = key
+	}
+	return keys, nil
+}
+
+// keyOf returns the key of the project's skill with the given name or ref.
+func (p *Project) keyOf(name string) (string, bool) {
+	_, asked := p.manifest.Skills[name]
+	if _, locked := p.lock.Skills[name]; asked || locked {
+		return name, true
+	}
+	ref, err := lock.ParseRef(name)
+	if err != nil || ref.Provider == "" {
+		return "", false
+	}
+	key, found := p.keysByRef()[ref.Bare().Legal()]
+	return key, found
+}
+
+// indexRefs returns the keys by every ref that the project files give a skill. The
+// manifest outranks the lock, and an earlier key a later one.
+func (p *Project) indexRefs() map[lock.Ref]string {
+	keys := map[lock.Ref]string{}
+	for _, key := range slices.Backward(sortedKeys(p.lock.Skills)) {
+		entry := p.lock.Skills[key]
+		keys[entry.Ref.Legal()], keys[lock.PathRef(entry.Ref.Provider, entry.Path)] = key, key
+	}
+	for _, key := range slices.Backward(sortedKeys(p.manifest.Skills)) {
+		keys[p.manifest.Skills[key].Ref.Bare().Legal()] = key
+	}
+	return keys
+}
+
+func setOf(keys []string) map[string]bool {
+	set := make(map[string]bool, len(keys))
+	for _, key := range keys {
+		set[key] = true
+	}
+	return set
+}
