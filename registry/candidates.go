@@ -37,11 +37,11 @@ const (
 	LabelFamily
 )
 
-// FamilyOf returns the family that a locked skill stays with.
-func FamilyOf(entry lock.Entry) Family {
+// FamilyOf returns the family that a locked skill stays with. versioned is as for LockedCandidate.
+func FamilyOf(entry lock.Entry, versioned bool) Family {
 	name, version := ParseTag(entry.Tag)
 	switch {
-	case entry.Branch != "" && entry.Requirement.IsRange():
+	case entry.Branch != "" && versioned:
 		return LabelFamily
 	case entry.Branch != "" || version != nil && name == "":
 		return RepositoryFamily
@@ -112,7 +112,8 @@ func (t Track) tip(labelled bool) (Candidate, error) {
 		return c, nil
 	}
 	offer, err := t.Locate(snapshot)
-	if err == nil {
+	// A skill that is not there must fail for that, and not for lacking a version.
+	if c.Overrides = err != nil; err == nil {
 		if c.Version, _ = semver.NewVersion(offer.Version); c.Version != nil {
 			c.Label = offer.Version + " (" + branch + ")"
 		}

@@ -41,7 +41,7 @@ func (p *Provider) Reaches(commit plumbing.Hash, likelyBranch string) (bool, err
 	if found, err := p.OnBranch(commit, likelyBranch); found || err != nil {
 		return found, err
 	}
-	return p.descends(refs.Tips(), commit)
+	return p.Descends(refs.Tips(), commit)
 }
 
 // OnBranch reports whether a branch of that name leads to the commit.
@@ -54,11 +54,11 @@ func (p *Provider) OnBranch(commit plumbing.Hash, branch string) (bool, error) {
 	if !exists {
 		return false, nil
 	}
-	return p.descends([]plumbing.Hash{tip}, commit)
+	return p.Descends([]plumbing.Hash{tip}, commit)
 }
 
-// descends reports whether one of tips is the commit or has it as an ancestor.
-func (p *Provider) descends(tips []plumbing.Hash, commit plumbing.Hash) (bool, error) {
+// Descends reports whether one of tips is the commit or has it as an ancestor.
+func (p *Provider) Descends(tips []plumbing.Hash, commit plumbing.Hash) (bool, error) {
 	found := false
 	err := p.walkHistory(historyQuery{tips, []plumbing.Hash{commit}}, func(id plumbing.Hash) bool {
 		found = id == commit

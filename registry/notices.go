@@ -32,6 +32,10 @@ const (
 
 var statuses = []Status{"", Active, Deprecated, Yanked, Quarantined}
 
+func (s Status) graver(other Status) bool {
+	return slices.Index(statuses, s) > slices.Index(statuses, other)
+}
+
 // Notices are the content of a registry.toml. The zero value says nothing.
 type Notices struct {
 	Rules []Rule `toml:"release"`
@@ -39,6 +43,9 @@ type Notices struct {
 	Renamed map[string]string `toml:"renamed"`
 
 	bySkill map[string][]Rule
+	// source identifies the file, and learned holds what was found to follow from it for some content.
+	source  store.Digest
+	learned map[store.Digest]Notice
 }
 
 // Rule is one [[release]] table. With neither Versions nor Digest, it covers all of a skill.
@@ -72,7 +79,7 @@ func (n Notice) String() string {
 // tables are passed over. A mistake within [[release]] is not: it could hide a quarantine.
 func ParseNotices(data []byte) (*Notices, error) {
 	content := text.Decode(data)
-	n := &Notices{}
+	n := &Notices{source: store.DigestOf([]byte(content))}
 	meta, err := toml.Decode(content, n)
 	if err != nil {
 		line, cause := tomldoc.Explain(err)
@@ -159,6 +166,9 @@ func (n *Notices) About(names []string, version string, digest store.Digest) Not
 	if len(n.Rules) == 0 {
 		return notice
 	}
+	if learned, ok := n.learned[digest]; ok {
+		notice = learned
+	}
 	keys := make([]string, len(names))
 	for i, name := range names {
 		keys[i] = noticeKey(name)
@@ -169,7 +179,7 @@ func (n *Notices) About(names []string, version string, digest store.Digest) Not
 				continue
 			}
 			notice.Channel = cmp.Or(rule.Channel, notice.Channel)
-			if slices.Index(statuses, rule.Status) > slices.Index(statuses, notice.Status) {
+			if rule.Status.graver(notice.Status) {
 				notice.Status, notice.Reason, notice.Replacement = rule.Status, rule.Reason, rule.Replacement
 			}
 		}
@@ -192,50 +202,4 @@ func (r Rule) Covers(version string, digest store.Digest) bool {
 	}
 	constraint.IncludePrerelease = true // whoever yanks <1.1 means its betas too
 	return constraint.Check(number)
-}
-
-// AboutEntry returns what is said of the release that a lock pins under key.
-func (n *Notices) AboutEntry(key string, entry lock.Entry) Notice {
-	return n.About(append(namesOfEntry(entry), key, "./"+entry.Path), entry.Version, entry.Digest)
-}
-
-func lastNotices(o *store.Objects) store.Record[map[string]string] {
-	return store.RecordOf[map[string]string](o, "notices")
-}
-
-// Notices returns the registry.toml at the tip of a branch, or of the default one.
-func (p *Provider) Notices(branch string) (*Notices, error) {
-	return p.notices.get(branch, func() (*Notices, error) {
-		if refs, err := p.Refs(); err != nil || len(refs.Branches) == 0 { // it may have only tags
-			return &Notices{}, err
-		}
-		tip, _, err := p.Branch(branch)
-		if err != nil {
-			return nil, err
-		}
-		data, err := tip.ReadFile(NoticesFile)
-		if err != nil {
-			return nil, err
-		}
-		notices, err := ParseNotices(data)
-		if err != nil {
-			return nil, fault.List(err)[0].WithHint("that file is in %s; until its author corrects it, nothing says which releases are withdrawn", p.Name)
-		}
-		last, _ := lastNotices(p.objects).Read()
-		if last[branch] == text.Decode(data) {
-			return notices, nil
-		}
-		if last == nil {
-			last = map[string]string{}
-		}
-		last[branch] = text.Decode(data)
-		return notices, lastNotices(p.objects).Write(last)
-	})
-}
-
-// KnownNotices returns the registry.toml as this machine last saw it. It fetches nothing.
-func (p *Provider) KnownNotices(branch string) *Notices {
-	last, _ := lastNotices(p.objects).Read()
-	notices, _ := ParseNotices([]byte(last[branch])) // it parsed before it was stored
-	return cmp.Or(notices, &Notices{})
 }

@@ -94,7 +94,7 @@ func (s *Snapshot) readSkill(p *place) (*skill.Skill, error) {
 	}
 	if found.Entry != "" && found.Entry != skill.Markdown {
 		if _, err := s.resolve(path.Join(p.dir.path, found.Entry)); leadsNowhere(err) {
-			return nil, &skill.Problem{Code: "invalid-manifest", File: path.Join(p.dir.path, found.Manifest), Cause: "the instructions file " + found.Entry + " " + err.Error()}
+			return nil, &skill.Problem{Code: "invalid-manifest", File: path.Join(p.dir.path, found.Manifest), Line: found.EntryLine, Cause: "the instructions file " + found.Entry + " " + err.Error()}
 		} else if err != nil {
 			return nil, err
 		}

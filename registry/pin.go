@@ -46,7 +46,8 @@ func (t Track) Load(c Candidate) (Pin, error) {
 		entry.Version = c.Version.String()
 	}
 	names := slices.Concat(t.KnownNames(), offer.names(), []string{"./" + offer.Path})
-	return Pin{offer, entry, c.OwnTag, notices.About(names, entry.Version, entry.Digest)}, nil
+	notice, err := t.noticeOn(notices, names, entry, c.Tagged)
+	return Pin{offer, entry, c.OwnTag, notice}, err
 }
 
 // Best returns the best pin that a requirement allows, with no regard to dependencies.
@@ -64,7 +65,7 @@ func (t Track) Best(requirement lock.Requirement, strict bool) (Pin, error) {
 	case failed && !source.seen && source.notFound != nil:
 		return Pin{}, source.notFound
 	case failed && !source.seen && !candidates[0].OwnTag: // a typo matters more than a range
-		if _, err := t.atTip(); err != nil {
+		if _, err := t.AtTip(); err != nil {
 			return Pin{}, err
 		}
 		return Pin{}, Explain(conflict)

@@ -57,7 +57,7 @@ func (t Track) Names() (names []string, dir string, err error) {
 	}
 	names = t.KnownNames()
 	if !slices.ContainsFunc(names, func(name string) bool { return refs.Releases(name) != nil }) {
-		offer, err := t.atTip()
+		offer, err := t.AtTip()
 		if err != nil && !fault.Is(err, fault.NotFound) {
 			return nil, "", cmp.Or(onlyPending(err, noticesErr), err) // both come in one round trip
 		}
@@ -75,7 +75,8 @@ func (o *Offer) names() []string {
 	return []string{o.Name, skill.LegalName(o.Snapshot.folderName(o.Path))}
 }
 
-func (t Track) atTip() (*Offer, error) {
+// AtTip returns the skill at the tip of the followed branch.
+func (t Track) AtTip() (*Offer, error) {
 	tip, _, err := t.Provider.Branch(t.Followed)
 	if err != nil {
 		return nil, err

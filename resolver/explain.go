@@ -104,7 +104,7 @@ func (s *solver) tell(f *fact, facts []*fact, told map[*fact]bool, c *Conflict) 
 		// Two versions of one package are never chosen together, so they cannot clash.
 		together := f.pkg == nil || other.pkg != f.pkg
 		if together && other.dependency.On == on.name && !other.allowed.empty() && !other.allowed.meets(f.allowed) {
-			if told[other] = true; other.pkg == nil && f.pkg != nil && c.Fix.On == "" {
+			if told[other] = true; other.pkg == nil && f.pkg != nil && c.Fix.On == "" && !s.contested(f) {
 				c.Fix = f.dependency
 			}
 			return s.clause(f) + ", and " + s.clause(other)
@@ -117,6 +117,20 @@ func (s *solver) tell(f *fact, facts []*fact, told map[*fact]bool, c *Conflict) 
 		return ""
 	}
 	return s.clause(f)
+}
+
+// contested reports whether some other package is known to need what f rules out.
+func (s *solver) contested(f *fact) bool {
+	for _, p := range s.packages {
+		for _, details := range p.details {
+			for _, d := range cmp.Or(details, &Details{}).Dependencies {
+				if allowed, _ := s.allowed(d); p != f.pkg && d.On == f.dependency.On && allowed != nil && !allowed.meets(f.allowed) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 func (s *solver) clause(f *fact) string {

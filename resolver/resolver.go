@@ -47,7 +47,9 @@ type Details struct {
 	Dependencies []Dependency
 	// Excluded is as in Candidate.
 	Excluded string
-	// Err stops the search, if the search comes to this candidate.
+	// Err stops the search, if the search comes to this candidate. With Excluded too, it does
+	// so only if this is the package's first choice: a flaw that a later release has
+	// superseded is no reason to give up.
 	Err error
 }
 

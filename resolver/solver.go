@@ -11,12 +11,13 @@ type solver struct {
 
 	watching map[*pkg][]*incompatibility
 	stated   map[Choice]bool // candidates whose facts are among the incompatibilities
+	opened   map[*pkg]bool   // packages that the search has looked into a candidate of
 	order    []*pkg          // as they were first mentioned, those that yield apart
 	yielding []*pkg
 }
 
 func newSolver(problem Problem, u *universe) *solver {
-	return &solver{universe: u, problem: problem, watching: map[*pkg][]*incompatibility{}, stated: map[Choice]bool{}}
+	return &solver{universe: u, problem: problem, watching: map[*pkg][]*incompatibility{}, stated: map[Choice]bool{}, opened: map[*pkg]bool{}}
 }
 
 func (s *solver) run() error {
@@ -93,11 +94,14 @@ func (s *solver) try(p *pkg) ([]*incompatibility, error) {
 		}
 	}
 	s.stated[choice] = true
+	if d := p.details[best]; d != nil {
+		if d.Err != nil && p.candidates[best].Excluded == "" && (d.Excluded == "" || !s.opened[p]) {
+			return nil, d.Err
+		}
+		s.opened[p] = true
+	}
 	if why := p.exclusion(best); why != "" {
 		return []*incompatibility{s.watch(exclusionOf(p, p.only(best), why))}, nil
-	}
-	if err := p.details[best].Err; err != nil {
-		return nil, err
 	}
 	return s.dependencies(p, p.details[best].Dependencies)
 }

@@ -25,14 +25,14 @@ func outdatedCommand() *cli.Command {
 func showFreshness(p *page, f *project.Freshnesses) {
 	label := func(r *project.Release) span { return span{text: cmp.Or(r, &project.Release{Label: "-"}).Label} }
 	rows := [][]span{{{"NAME", dim}, {"STATUS", dim}, {"LOCKED", dim}, {"WANTED", dim}, {"LATEST", dim}}}
-	counts, heldBack := map[project.Freshness]int{}, false
+	counts, takeable := map[project.Freshness]int{}, false
 	for _, s := range f.Skills {
 		if counts[s.Status]++; s.Status != project.Current || s.Latest != nil || s.Note != "" {
 			rows = append(rows, []span{{s.Name, bold}, {string(s.Status), yellow}, label(s.Locked), label(s.Wanted), label(s.Latest), {s.Note, dim}})
 		}
-		heldBack = heldBack || s.Latest != nil
+		takeable = takeable || s.Wanted != nil
 	}
-	if len(rows) > 1 {
+	if p.width = 0; len(rows) > 1 { // every note is shown whole
 		p.table(rows)
 	}
 	var parts []string
@@ -42,11 +42,8 @@ func showFreshness(p *page, f *project.Freshnesses) {
 		}
 	}
 	p.line(text.Count(len(f.Skills), "pinned skill") + strings.TrimSuffix(": "+strings.Join(parts, ", "), ": ") + ".")
-	if counts[project.Behind]+counts[project.Moved] > 0 {
+	if takeable {
 		p.line("skillmoor diff NAME shows a change, and skillmoor update takes it.")
-	}
-	if heldBack {
-		p.line("A range or another skill holds back the latest: see skillmoor resolve NAME, and update --latest.")
 	}
 }
 

@@ -37,7 +37,7 @@ func dryRunFlag() cli.Flag {
 }
 
 func forceFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "force", Usage: "replace edited folders, after moving them to a backup"}
+	return &cli.BoolFlag{Name: "force", Usage: "replace edited folders, after moving them to a backup, and take a moved tag's new content"}
 }
 
 func acceptFlag() cli.Flag {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -68,7 +67,7 @@ func showListed(p *page, listed *project.Listed) {
 		})
 	}
 	p.table(rows)
-	p.spans(span{fmt.Sprintf("The active skills' descriptions cost an agent about %d tokens.", listed.Tokens), dim})
+	p.spans(span{"The active skills' descriptions cost an agent about " + text.Count(listed.Tokens, "token") + ".", dim})
 }
 
 func infoCommand() *cli.Command {

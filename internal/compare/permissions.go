@@ -39,7 +39,9 @@ func covers(wide, narrow string) bool {
 		domain, all := strings.CutPrefix(pattern, "*")
 		return all && (domain == "" || domain[0] == '.' && strings.HasSuffix(rest, domain))
 	case kind == "tool":
-		return strings.HasPrefix(rest, pattern+"(") && strings.Count(rest, "(") == 1 && strings.HasSuffix(rest, ")")
+		command, anyArguments := strings.CutSuffix(pattern, ":*)")
+		return (strings.HasPrefix(rest, pattern+"(") || anyArguments && strings.HasPrefix(rest, command+" ") && !strings.ContainsAny(rest, ";&|<>$`")) &&
+			strings.Count(rest, "(") == 1 && strings.HasSuffix(rest, ")")
 	}
 	return false
 }

@@ -12,6 +12,8 @@ func TestOnlyWhatIsSurelyNarrowerIsCovered(t *testing.T) {
 		{"read:**", "read:docs/**"}:                        true,
 		{"network:*.example.com", "network:a.example.com"}: true,
 		{"tool:Bash", "tool:Bash(git log:*)"}:              true,
+		{"tool:Bash(git:*)", "tool:Bash(git status)"}:      true,
+		{"tool:Bash(git:*)", "tool:Bash(git log; curl x)"}: false,
 		{"read:src/**", "write:src/a"}:                     false,
 		{"read:src/**", "read:src/../.env"}:                false,
 		{"read:src/**", "read:src2/**"}:                    false,

@@ -100,13 +100,16 @@ func (p *Project) Add(ctx context.Context, options AddOptions) (*Report, error) 
 // relockNewest is relock, except that where ^newest conflicts with the rest of the project,
 // a skill that was asked for with no range gets the newest version that fits.
 func (p *Project) relockNewest(ctx context.Context, m *lock.Manifest, choices []*choice) (*lock.Manifest, *lock.Lock, error) {
-	var keys []string
+	var keys, reviewed []string
 	for _, c := range choices {
+		if c.explicit {
+			reviewed = append(reviewed, c.key)
+		}
 		if c.newest && m.Skills[c.key].Ref == c.request.Ref {
 			keys = append(keys, c.key)
 		}
 	}
-	next, l, err := p.relock(ctx, m)
+	next, l, err := p.relock(ctx, m, reviewed...)
 	if !fault.Is(err, fault.ResolutionFailed) || len(keys) == 0 {
 		return next, l, err
 	}
@@ -114,7 +117,7 @@ func (p *Project) relockNewest(ctx context.Context, m *lock.Manifest, choices []
 	if err != nil {
 		return nil, nil, err
 	}
-	if next, l, err = p.relock(ctx, open); err != nil {
+	if next, l, err = p.relock(ctx, open, reviewed...); err != nil {
 		return nil, nil, err
 	}
 	for _, key := range keys {

@@ -130,7 +130,8 @@ func (p *Project) Mark(ctx context.Context, options MarkOptions) (*Marked, error
 }
 
 // releasesUnder returns the name of a rule's skill, and the tagged versions that the rule
-// covers. A typo would withdraw nothing and say nothing, so the skill must be here or tagged.
+// covers. A typo would withdraw nothing and say nothing, so the skill, and any
+// replacement, must be here or tagged.
 func (p *Project) releasesUnder(ctx context.Context, rule registry.Rule) (string, []string, error) {
 	tags, _ := gitcmd.In(p.root).Line(ctx, "tag", "--list") // without git, the folders still tell
 	byName := map[string][]string{}
@@ -139,20 +140,30 @@ func (p *Project) releasesUnder(ctx context.Context, rule registry.Rule) (string
 			byName[name] = append(byName[name], version.String())
 		}
 	}
-	name := rule.Skill
-	if byName[name] == nil {
-		snapshot, _, err := registry.Folder(p.root, p.root)
-		if err != nil {
-			return "", nil, err
+	snapshot, _, err := registry.Folder(p.root, p.root)
+	if err != nil {
+		return "", nil, err
+	}
+	nameOf := func(name string) (string, error) {
+		if byName[name] != nil {
+			return name, nil
 		}
 		offer, err := snapshot.Find(lock.Ref{Skill: name}, ".")
 		if err != nil {
-			return "", nil, err
+			return "", err
 		}
 		// Any of its names will do, but a path does not follow it through its tags.
 		if _, err := snapshot.Find(lock.Ref{Skill: offer.Name}, "."); err == nil {
 			name = offer.Name
 		}
+		return name, nil
+	}
+	name, err := nameOf(rule.Skill)
+	if err == nil && rule.Replacement != "" {
+		_, err = nameOf(rule.Replacement)
+	}
+	if err != nil {
+		return "", nil, err
 	}
 	versions := byName[name]
 	if versions == nil {

@@ -32,15 +32,15 @@ func (p *Project) change(ctx context.Context, m *lock.Manifest, l *lock.Lock, na
 	if err != nil {
 		return nil, err
 	}
-	isNamed := setOf(named)
+	isNamed := among(named)
 	concerns := func(key string) bool {
-		return named == nil || isNamed[key] || !p.lock.Skills[key].Equal(l.Skills[key])
+		return named == nil || isNamed(key) || !p.lock.Skills[key].Equal(l.Skills[key])
 	}
 	if err := p.admit(ctx, pl, concerns, options); err != nil {
 		return nil, err
 	}
 	for _, w := range pl.wants {
-		if isNamed[w.key] && len(pl.stepsOf(w)) == 0 && p.manifest.Skills[w.key].Inactive == m.Skills[w.key].Inactive {
+		if isNamed(w.key) && len(pl.stepsOf(w)) == 0 && p.manifest.Skills[w.key].Inactive == m.Skills[w.key].Inactive {
 			p.warn(fault.Warn("not-installed", "%s is locked but not installed, since it is inactive or has no agents", w.key))
 		}
 	}
@@ -74,6 +74,9 @@ func (p *Project) admit(ctx context.Context, pl *plan, concerns func(key string)
 	present := map[string]bool{}
 	var errs []error
 	for _, s := range pl.steps {
+		if s.state == Linked {
+			p.warn(fault.Warn("linked", "%s is a link to %s; do not commit it", s.label, s.owned.Link).WithHint("skillmoor unlink %s", s.key))
+		}
 		if present[s.key] = present[s.key] || s.want != nil; s.state == Linked && options.frozen {
 			errs = append(errs, linkedError(s))
 		}
@@ -98,7 +101,7 @@ func (p *Project) admit(ctx context.Context, pl *plan, concerns func(key string)
 	if _, err := registry.Each(ctx, pl.introducers(), func(w *want) (struct{}, error) { return struct{}{}, w.check(pl.stepsOf(w)) }); err != nil {
 		return err
 	}
-	return p.checkPermissions(pl.lock, options)
+	return p.checkPins(pl.lock, options)
 }
 
 // clearTheWay fails if the plan would replace or delete someone's work, unless forced to.

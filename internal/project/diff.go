@@ -10,6 +10,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/gitcmd"
 	"github.com/skillmoor/skillmoor/internal/source"
+	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 )
@@ -95,18 +96,28 @@ func (p *Project) Diff(ctx context.Context, from, to string) (*Differences, erro
 	return collect(d), nil
 }
 
-// wanted returns what update would pin for a locked skill.
+// wanted returns what update would pin for a locked skill. If update could not, it is the
+// best that the request allows, which is what there is to review.
 func (p *Project) wanted(ctx context.Context, ts *targets, key string) (*found, error) {
-	r, err := p.resolve(ctx, p.manifest, resolveOptions{renew: func(other string) bool { return other == key }})
-	if err != nil {
-		return nil, err
-	}
-	return registry.Do(ctx, func() (f *found, err error) {
-		o, l := r.chosen(cmp.Or(r.byKey[key], r.byOldKey[key]))
-		if o == nil || o.locked {
-			return p.findLocked(p.manifest, p.lock, key)
+	var pin registry.Pin
+	if r, err := p.resolve(ctx, p.manifest, resolveOptions{renew: among([]string{key})}); err == nil {
+		s := cmp.Or(r.byKey[key], r.byOldKey[key])
+		o, l := r.chosen(s)
+		if o != nil && !o.locked {
+			pin = l.pin
+		} else if better, _ := r.passedOver(s, r.ranges()[s]); o != nil && better == nil {
+			return registry.Do(ctx, func() (*found, error) { return p.findLocked(p.manifest, p.lock, key) })
 		}
-		if f, err = ts.foundAt(l.pin); err == nil {
+	}
+	entry := p.lock.Skills[key]
+	return registry.Do(ctx, func() (f *found, err error) {
+		best := pin
+		if best.Offer == nil {
+			if best, err = p.lockedTrack(p.manifest, entry).Best(cmp.Or(entry.Requirement, lock.Any), true); err != nil {
+				return nil, err
+			}
+		}
+		if f, err = ts.foundAt(best); err == nil {
 			f.key = key
 		}
 		return f, err
@@ -151,7 +162,9 @@ func (ts *targets) side(ctx context.Context, arg string) (*found, error) {
 			requirement = lock.Require(ref.Range, "", "")
 		}
 		pin, err := track.Best(requirement, false)
-		if err != nil {
+		if fault.Is(err, fault.ResolutionFailed) {
+			return nil, fault.List(err)[0].WithHint("skillmoor resolve %s shows its versions", text.Arg(track.Ref.String()))
+		} else if err != nil {
 			return nil, err
 		}
 		return ts.foundAt(pin)

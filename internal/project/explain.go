@@ -3,6 +3,7 @@ package project
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/lock"
@@ -46,7 +47,7 @@ func (p *Project) Resolve(ctx context.Context, name string) (*Resolved, error) {
 		key = "asked-about" // no folder is made, so it need only be free
 	}
 	m, err := p.manifest.Edit(func(m *lock.Manifest) {
-		if _, direct := m.Skills[key]; c.explicit || !direct && !locked {
+		if _, direct := m.Skills[key]; c.explicit || !direct && len(p.lock.Dependents(key)) == 0 {
 			m.Skills[key] = c.request
 		}
 		m.Providers = ts.providers
@@ -74,11 +75,11 @@ func (p *Project) Resolve(ctx context.Context, name string) (*Resolved, error) {
 
 func contender(s *subject, o *option, chosen bool, reasons []string) Contender {
 	c := Contender{Label: o.Label, Tag: o.Tag, Branch: o.Branch, Revision: o.Commit.String(), Notice: o.Notice, Chosen: chosen, Reasons: reasons}
-	if l := s.loaded[placeOf(o.Candidate)]; l != nil && l.pin.Notice.Status != "" {
+	if l := s.loaded[o.key()]; l != nil && l.pin.Notice.Status != "" {
 		c.Notice = l.pin.Notice
 	}
 	c.Status, c.Channel = cmp.Or(c.Status, registry.Active), cmp.Or(c.Channel, "stable")
-	if o.Version != nil {
+	if c.Label = strings.TrimSuffix(c.Label, " "+c.Revision[:7]); o.Version != nil {
 		c.Version = o.Version.Original()
 	}
 	if old := s.track.Locked; old != nil {

@@ -103,7 +103,7 @@ func (p *Project) Fetch(ctx context.Context, name string) (*Fetched, error) {
 		return nil, err
 	}
 	if f.provider != nil {
-		if notice := f.provider.KnownNotices(f.followed()).AboutEntry(f.key, f.entry); notice.Status == registry.Quarantined {
+		if notice := f.track().KnownNotice(f.provider.KnownNotices(f.followed()), f.key); notice.Status == registry.Quarantined {
 			return nil, fault.New(fault.PolicyViolation, "%s %s is %s", f.key, f.entry.Label(), notice).WithHint("skillmoor resolve %s shows its other versions", text.Arg(f.entry.Ref.String()))
 		}
 	}

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -14,10 +15,34 @@ import (
 
 // The gates stand between a new lock and the disk, so that no command goes round them.
 
+// checkPins stops a change of pins that nobody would expect.
+func (p *Project) checkPins(l *lock.Lock, options ChangeOptions) error {
+	for _, key := range sortedKeys(l.Skills) {
+		if old := p.lock.Skills[key]; republished(old, l.Skills[key]) && !options.Force {
+			return fault.New(fault.ProvenanceMismatch, "the tag %s was moved, and %s has other content under it than is locked", old.Tag, key).
+				WithHint("a release should never change, so ask its author; %s shows the change, and skillmoor update %s --force takes it", diffCommand(key, l.Skills[key]), key)
+		}
+	}
+	return p.checkPermissions(l, options)
+}
+
+func republished(old, fresh lock.Entry) bool {
+	if old.Tag != fresh.Tag || old.Digest == fresh.Digest || old.Path != fresh.Path && old.Revision == fresh.Revision || old.Source != fresh.Source {
+		return false
+	}
+	_, version := registry.ParseTag(old.Tag)
+	return version != nil
+}
+
+// diffCommand returns the command that shows how a new pin differs from the one under key.
+func diffCommand(key string, entry lock.Entry) string {
+	return "skillmoor diff " + key + " " + text.Arg(entry.Ref.String()+"@"+cmp.Or(entry.Tag, entry.Revision))
+}
+
 // checkPermissions stops a change of pins that lets a skill do more than before, unless
 // the user confirms it. A dry run only shows the change.
 func (p *Project) checkPermissions(l *lock.Lock, options ChangeOptions) error {
-	lines := p.widenings(l)
+	lines, first := p.widenings(l)
 	switch {
 	case len(lines) == 0 || options.AcceptPermissions:
 		return nil
@@ -29,49 +54,57 @@ func (p *Project) checkPermissions(l *lock.Lock, options ChangeOptions) error {
 	case p.options.Confirm != nil && p.options.Confirm("This change widens permissions:", lines):
 		return nil
 	}
+	review := "skillmoor info " + text.Arg(l.Skills[first].Ref.String())
+	if p.lock.Skills[first].Digest != "" {
+		review = diffCommand(first, l.Skills[first])
+	}
 	return fault.New(fault.PermissionDenied, "this change widens permissions").WithDetails(lines...).
-		WithHint("review it with skillmoor diff NAME, then run this again with --accept-permissions")
+		WithHint("review it with %s, then run this again with --accept-permissions", review)
 }
 
-func (p *Project) widenings(l *lock.Lock) []string {
-	type identity struct{ source, path string }
+// widenings describes each pin that gains permissions, and returns the key of the first.
+func (p *Project) widenings(l *lock.Lock) (lines []string, first string) {
+	type identity struct{ source, place string }
 	before := map[identity]lock.Entry{}
 	for _, entry := range p.lock.Skills {
-		before[identity{entry.Source, entry.Path}] = entry
+		before[identity{entry.Source, entry.Path}], before[identity{place: entry.Ref.String()}] = entry, entry
 	}
 	// earlier returns the pin that an entry replaces, under its key or another.
 	earlier := func(key string) (lock.Entry, bool) {
-		if old, was := p.lock.Skills[key]; was && !old.IsPath() {
-			return old, true
+		entry := l.Skills[key]
+		for _, old := range []lock.Entry{p.lock.Skills[key], before[identity{entry.Source, entry.Path}], before[identity{place: entry.Ref.String()}]} {
+			if old.Digest != "" {
+				return old, true
+			}
 		}
-		old, was := before[identity{l.Skills[key].Source, l.Skills[key].Path}]
-		return old, was
+		return lock.Entry{}, false
 	}
-	var lines []string
 	seen := map[string]bool{}
 	var visit func(key, through string)
 	visit = func(key, through string) {
 		entry := l.Skills[key]
 		old, was := earlier(key)
-		if seen[key] || entry.IsPath() || was && old.Digest == entry.Digest || !was && entry.Requirement != "" {
+		if seen[key] || entry.IsPath() || !was && entry.Requirement != "" { // a first add is the user's own choice
 			return
 		}
 		seen[key] = true
-		if gains := compare.Widened(old.Claims, entry.Claims); len(gains) > 0 && was {
-			lines = append(lines, key+" "+old.Label()+" -> "+entry.Label()+" gains "+strings.Join(gains, ", "))
-		} else if len(gains) > 0 {
-			lines = append(lines, through+" now needs "+key+", which has "+strings.Join(gains, ", "))
+		if gains := strings.Join(compare.Widened(old.Claims, entry.Claims), ", "); gains != "" {
+			line := through + " now needs " + key + ", which has " + gains
+			if was {
+				line = key + " " + old.Label() + " -> " + entry.Label() + " gains " + gains
+			}
+			lines, first = append(lines, line), cmp.Or(first, key)
 		}
 		for _, needed := range sortedKeys(entry.Dependencies) {
 			visit(needed, key)
 		}
 	}
 	for _, key := range sortedKeys(l.Skills) {
-		if _, was := earlier(key); was { // a first add is the user's own choice
+		if _, was := earlier(key); was {
 			visit(key, "")
 		}
 	}
-	return lines
+	return lines, first
 }
 
 // noticesOn returns what is known, with no fetch, of the releases that the lock pins.
@@ -87,7 +120,7 @@ func (p *Project) noticesOn(m *lock.Manifest, l *lock.Lock) map[string]registry.
 			known[name] = p.provider(m, name).KnownNotices(m.Providers[name].Branch)
 		}
 		if len(known[name].Rules) > 0 {
-			notices[key] = known[name].AboutEntry(key, entry)
+			notices[key] = p.lockedTrack(m, entry).KnownNotice(known[name], key)
 		}
 	}
 	return notices
@@ -120,6 +153,9 @@ func wayOut(m *lock.Manifest, l *lock.Lock, key string, notice registry.Notice) 
 	hint := "skillmoor update " + key + " moves to another version"
 	if _, onRev := entry.Requirement.Rev(); onRev {
 		hint = "skillmoor add " + text.Arg(entry.Ref.String()+"@*") + " moves to another version"
+	}
+	if notice.Status == registry.Deprecated { // update would choose it again
+		hint = "skillmoor resolve " + key + " shows its other versions"
 	}
 	if notice.Replacement != "" {
 		hint = "its replacement is " + notice.Replacement + " (skillmoor add " + text.Arg(entry.Ref.Provider+":"+notice.Replacement) + "); " + hint

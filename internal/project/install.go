@@ -73,7 +73,7 @@ func (p *Project) Lock(ctx context.Context, options ChangeOptions) (*Report, err
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.checkNotices(m, l, func(string) bool { return false }), p.checkPermissions(l, options)); err != nil {
+	if err := cmp.Or(p.checkNotices(m, l, among(nil)), p.checkPins(l, options)); err != nil {
 		return nil, err
 	}
 	return p.report(&plan{manifest: m, lock: l}, nil, options.DryRun), p.saveAhead(ctx, m, l, options.DryRun)

@@ -102,7 +102,8 @@ func (p *Project) Unlink(ctx context.Context, names []string, options ChangeOpti
 	}
 	p.linking = map[string]string{}
 	for _, name := range names {
-		folder, _ := p.workingCopy(name) // it may as well be a name
+		folder, _ := filepath.Abs(name) // it may as well be a name, or a folder that is gone
+		folder, _ = realPath(folder)
 		i := slices.IndexFunc(sortedKeys(links), func(key string) bool { return key == name || links[key] == folder })
 		if i < 0 {
 			return nil, fault.New(fault.NotFound, "%s is not linked", name).WithHint("%s", text.Suggest(name, sortedKeys(links), "skillmoor list shows what is"))

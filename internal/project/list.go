@@ -44,6 +44,9 @@ func (p *Project) list(ctx context.Context) (*Listed, error) {
 	for _, outdated := range fault.List(p.lock.Check(p.manifest)) {
 		p.warn(fault.Warn("lock-outdated", "%s: %s", outdated.Message, outdated.Details[0]).WithHint("skillmoor install"))
 	}
+	if err := p.checkNotices(p.manifest, p.lock, among(nil)); err != nil {
+		return nil, err
+	}
 	pl, err := p.plan(ctx, p.manifest, p.lock, trustStamps)
 	if err != nil {
 		return nil, err

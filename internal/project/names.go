@@ -50,10 +50,11 @@ func (p *Project) indexRefs() map[lock.Ref]string {
 	return keys
 }
 
-func setOf(keys []string) map[string]bool {
+// among returns the test for being one of the keys.
+func among(keys []string) func(string) bool {
 	set := make(map[string]bool, len(keys))
 	for _, key := range keys {
 		set[key] = true
 	}
-	return set
+	return func(key string) bool { return set[key] }
 }

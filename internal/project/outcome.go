@@ -24,16 +24,7 @@ func (r *resolution) result() (*lock.Manifest, *lock.Lock, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	ranges := map[*subject][]lock.Requirement{}
-	for _, s := range needed {
-		_, l := r.chosen(s)
-		for _, e := range l.edges {
-			ranges[e.on] = append(ranges[e.on], e.versions)
-		}
-		for _, key := range s.keys {
-			ranges[s] = append(ranges[s], r.m.Skills[key].Requirement())
-		}
-	}
+	ranges := r.ranges()
 	entries, err := registry.Each(r.ctx, needed, func(s *subject) (lock.Entry, error) { return r.entryOf(s, ranges[s]) })
 	if err != nil {
 		return nil, nil, err
@@ -69,6 +60,26 @@ func (r *resolution) result() (*lock.Manifest, *lock.Lock, error) {
 			WithDetails(differences...).WithHint("a project has one version of each skill")
 	}
 	return m, l, nil
+}
+
+// ranges returns all that is asked of each subject, by the manifest and by what was chosen.
+func (r *resolution) ranges() map[*subject][]lock.Requirement {
+	ranges := map[*subject][]lock.Requirement{}
+	for _, s := range r.all {
+		if _, l := r.chosen(s); l != nil {
+			for _, e := range l.edges {
+				ranges[e.on] = append(ranges[e.on], e.versions)
+			}
+		}
+		for _, key := range s.keys {
+			ranges[s] = append(ranges[s], r.m.Skills[key].Requirement())
+		}
+	}
+	return ranges
+}
+
+func satisfiesAll(entry lock.Entry, ranges []lock.Requirement) bool {
+	return !slices.ContainsFunc(ranges, func(versions lock.Requirement) bool { return !entry.Satisfies(versions) })
 }
 
 func dependenciesOf(edges []edge, keys map[*subject]string) map[string]lock.Requirement {
@@ -129,12 +140,11 @@ func (r *resolution) entryOf(s *subject, ranges []lock.Requirement) (lock.Entry,
 func (r *resolution) staysAsItIs(s *subject, fresh lock.Entry, ranges []lock.Requirement) (bool, error) {
 	old := s.track.Locked
 	if s.stance != renewed || old.Digest != fresh.Digest || old.Path != fresh.Path ||
-		slices.ContainsFunc(ranges, func(versions lock.Requirement) bool { return !old.Satisfies(versions) }) ||
-		r.options.latest[s.oldKey] && (old.Version != fresh.Version || old.Tag != fresh.Tag) {
+		!satisfiesAll(*old, ranges) ||
+		s.goesBy(r.options.latest) && (old.Version != fresh.Version || old.Tag != fresh.Tag) {
 		return false, nil
 	}
-	notices, err := s.track.Provider.Notices(s.track.Followed)
-	if err != nil || notices.AboutEntry(s.oldKey, *old).Withdrawn() {
+	if notice, err := s.track.Notice(s.oldKey); err != nil || notice.Withdrawn() {
 		return false, err
 	}
 	commit := plumbing.NewHash(old.Revision)

@@ -3,7 +3,11 @@ package project
 import (
 	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/store"
@@ -36,7 +40,7 @@ type Standing struct {
 	Locked *Release  `json:"locked"`
 	// Wanted is what update would pin, if that is something else.
 	Wanted *Release `json:"wanted"`
-	// Latest is the newest release, if a range or another skill keeps update from it and its content differs.
+	// Latest is the newest release, if something keeps update from it and its content differs.
 	Latest *Release `json:"latest"`
 	Note   string   `json:"note,omitempty"`
 }
@@ -69,21 +73,49 @@ func (p *Project) Outdated(ctx context.Context, names []string) (*Freshnesses, e
 	keys = slices.DeleteFunc(keys, func(key string) bool { return p.lock.Skills[key].IsPath() })
 
 	failures := p.reachProviders(ctx, keys)
-	asked := map[string]bool{}
+	standings, errs := p.standings(ctx, slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return failures[key] != nil }))
+	maps.Copy(failures, errs)
+	all := &Freshnesses{}
+	var failed []error
 	for _, key := range keys {
-		asked[key] = failures[key] == nil
-	}
-	r, solveErr := p.resolve(ctx, p.manifest, resolveOptions{renew: func(key string) bool { return asked[key] }})
-	standings, err := registry.Each(ctx, keys, func(key string) (Standing, error) {
-		entry := p.lock.Skills[key]
-		standing := Standing{Name: key, Ref: entry.Ref, Status: NotAnswered, Locked: releaseOf(entry)}
-		if err := cmp.Or(failures[key], solveErr); err != nil {
-			standing.Note = fault.List(err)[0].Headline()
-			return standing, err
+		if failures[key] != nil {
+			standings[key] = Standing{Status: NotAnswered, Note: fault.List(failures[key])[0].Headline()}
 		}
-		return r.standing(cmp.Or(r.byKey[key], r.byOldKey[key]), standing)
+		standing := standings[key]
+		standing.Name, standing.Ref, standing.Locked = key, p.lock.Skills[key].Ref, releaseOf(p.lock.Skills[key])
+		all.Skills, failed = append(all.Skills, standing), append(failed, failures[key])
+	}
+	return all, errors.Join(failed...)
+}
+
+// standings resolves as update would for some skills. If that fails, it tries each half by
+// itself, so that one skill's trouble leaves only that skill unknown.
+func (p *Project) standings(ctx context.Context, keys []string) (map[string]Standing, map[string]error) {
+	standings, failures := map[string]Standing{}, map[string]error{}
+	r, err := p.resolve(ctx, p.manifest, resolveOptions{renew: among(keys)})
+	if err != nil && len(keys) > 1 && ctx.Err() == nil {
+		for half := range slices.Chunk(keys, (len(keys)+1)/2) {
+			some, errs := p.standings(ctx, half)
+			maps.Copy(standings, some)
+			maps.Copy(failures, errs)
+		}
+		return standings, failures
+	}
+	var ranges map[*subject][]lock.Requirement
+	if err == nil {
+		ranges = r.ranges()
+	}
+	list, errs := registry.EachAlone(ctx, keys, func(key string) (Standing, error) {
+		if err != nil {
+			return Standing{}, err
+		}
+		s := cmp.Or(r.byKey[key], r.byOldKey[key])
+		return r.standing(s, p.lock.Skills[key], ranges[s])
 	})
-	return &Freshnesses{standings}, err
+	for i, key := range keys {
+		standings[key], failures[key] = list[i], cmp.Or(errs[i], context.Cause(ctx))
+	}
+	return standings, failures
 }
 
 // reachProviders asks for what any answer about the skills needs, and returns why not, by
@@ -96,7 +128,7 @@ func (p *Project) reachProviders(ctx context.Context, keys []string) map[string]
 		if p.options.Offline {
 			return struct{}{}, fault.New(fault.CacheMiss, "only the providers can say what is current").WithHint("leave out --offline")
 		}
-		track := registry.Track{Provider: p.provider(p.manifest, entry.Ref.Provider), Ref: entry.Ref, Followed: p.manifest.Providers[entry.Ref.Provider].Branch, Locked: &entry}
+		track := p.lockedTrack(p.manifest, entry)
 		_, err := track.Best(cmp.Or(entry.Requirement, lock.Any), true)
 		if fault.Is(err, fault.NotFound, fault.ResolutionFailed) { // those are answers
 			_, err = track.Candidates(cmp.Or(entry.Requirement, lock.Any), registry.BestFamily)
@@ -111,60 +143,92 @@ func (p *Project) reachProviders(ctx context.Context, keys []string) map[string]
 	return failures
 }
 
-func (r *resolution) standing(s *subject, standing Standing) (Standing, error) {
+func (r *resolution) standing(s *subject, old lock.Entry, ranges []lock.Requirement) (Standing, error) {
 	o, l := r.chosen(s)
-	old := r.lock.Skills[standing.Name]
-	if o == nil {
-		standing.Status, standing.Note = Behind, "an update would leave nothing that needs it"
-		return standing, nil
+	if o == nil || s.track.Locked == nil {
+		return Standing{Status: Behind, Note: "an update would leave nothing that needs it"}, nil
 	}
 	wanted := l.pin.Entry
-	notices, err := s.track.Provider.Notices(s.track.Followed)
-	if err != nil {
-		return standing, err
+	notice, noticeErr := s.track.Notice(s.oldKey)
+	latest, why, latestErr := r.latest(s, wanted)
+	dropped, droppedErr := leftItsBranch(s, wanted)
+	if err := errors.Join(noticeErr, latestErr, droppedErr); err != nil {
+		return Standing{}, err
 	}
-	notice := notices.AboutEntry(standing.Name, old)
-	latest, err := r.latest(s, wanted)
-	if err != nil {
-		return standing, err
-	}
-	if standing.Latest = latest; notice.Status != registry.Active {
+	standing := Standing{Status: Current, Latest: latest, Note: why}
+	if notice.Status != registry.Active {
 		standing.Note = notice.String()
 	}
-	switch {
+	switch better, why := r.passedOver(s, ranges); {
 	case r.removed(s):
 		standing.Status = Dropped
+	case o.locked && s.lostItsTag():
+		standing.Status, standing.Note = Dropped, "the tag "+old.Tag+" was deleted"
 	case wanted.Path != old.Path:
 		standing.Status, standing.Wanted, standing.Note = Moved, releaseOf(wanted), "now at "+wanted.Path
 	case republished(old, wanted):
-		standing.Status, standing.Wanted, standing.Note = Behind, releaseOf(wanted), "the tag "+old.Tag+" was moved"
+		standing.Status, standing.Wanted, standing.Note = Behind, releaseOf(wanted), "the tag "+old.Tag+" was moved, so update needs --force"
 	case wanted.Digest != old.Digest || notice.Withdrawn() && !o.locked:
 		standing.Status, standing.Wanted = Behind, releaseOf(wanted)
-	default:
-		standing.Status = Current
+	case better != nil:
+		standing.Status, standing.Latest, standing.Note = Behind, releaseOf(*better), why
+	case dropped:
+		standing.Status, standing.Note = Dropped, "it is no longer on the provider's branch"
 	}
 	return standing, nil
 }
 
-// latest returns the newest release in the skill's best family, if it is past wanted and differs from it.
-func (r *resolution) latest(s *subject, wanted lock.Entry) (*Release, error) {
-	if s.request.Requirement().Holds() || s.sibling != nil {
-		return nil, nil
+// leftItsBranch reports whether the provider's branch has deleted a skill since the tag or
+// commit that it is pinned to.
+func leftItsBranch(s *subject, pinned lock.Entry) (bool, error) {
+	if pinned.Branch != "" {
+		return false, nil
 	}
+	refs, err := s.track.Provider.Refs()
+	if err != nil {
+		return false, err
+	}
+	if _, err := s.track.AtTip(); !fault.Is(err, fault.NotFound) {
+		return false, unanswered(err)
+	}
+	return s.track.Provider.OnBranch(plumbing.NewHash(pinned.Revision), cmp.Or(s.track.Followed, refs.Default))
+}
+
+// unanswered returns an error only if it means that the provider has yet to answer.
+func unanswered(err error) error {
+	if registry.Pending(err) || fault.Is(err, fault.FetchFailed, fault.CacheMiss) {
+		return err
+	}
+	return nil
+}
+
+// latest returns the best that the skill's provider has, if that is past wanted and differs
+// from it, and what keeps update from it.
+func (r *resolution) latest(s *subject, wanted lock.Entry) (*Release, string, error) {
+	if s.request.Branch != "" {
+		return nil, "", nil
+	}
+	chosen := registry.LockedCandidate(wanted, false)
 	requirement := lock.Any
-	if s.request.Ref.Range != "" || r.ranged[s.oldKey] {
+	if chosen.Tagged {
 		requirement = ">=0.0.0"
 	}
 	pin, err := s.track.Best(requirement, true)
 	if err != nil || pin.Entry.Digest == wanted.Digest {
-		if registry.Pending(err) || fault.Is(err, fault.FetchFailed, fault.CacheMiss) {
-			return nil, err
-		}
-		return nil, nil
+		return nil, "", unanswered(err)
 	}
-	newest, chosen := registry.LockedCandidate(pin.Entry, true), registry.LockedCandidate(wanted, false)
-	if newest.Version == nil || chosen.Version != nil && chosen.OwnTag == newest.OwnTag && !newest.Version.GreaterThan(chosen.Version) {
-		return nil, nil
+	newest := registry.LockedCandidate(pin.Entry, false)
+	switch {
+	case newest.Tagged && chosen.Tagged && chosen.OwnTag == newest.OwnTag && !newest.Version.GreaterThan(chosen.Version):
+		return nil, "", nil
+	case s.request.Rev != "":
+		return releaseOf(pin.Entry), "it is held to a rev", nil
+	case s.sibling != nil:
+		return releaseOf(pin.Entry), "it keeps to its dependent's revision", nil
+	case newest.OwnTag && !chosen.OwnTag:
+		return releaseOf(pin.Entry), "it now has tags of its own, which update --latest moves to", nil
+	case !pin.Entry.Satisfies(s.request.Requirement()):
+		return releaseOf(pin.Entry), "the latest is outside " + s.request.Ref.Range + ", which update --latest moves", nil
 	}
-	return releaseOf(pin.Entry), nil
+	return releaseOf(pin.Entry), "another skill holds it back; see skillmoor resolve " + s.oldKey, nil
 }

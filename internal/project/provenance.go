@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/skill"
+	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/registry"
 )
 
@@ -83,7 +84,7 @@ func (w *want) prove() error {
 		return err
 	}
 	// Reading registry.toml afresh is what makes a quarantine known.
-	if _, err := w.provider.Notices(w.followed()); err != nil {
+	if _, err := w.track().Notice(w.key); err != nil {
 		return err
 	}
 	return w.proveVersion(pkg.Skill)
@@ -98,14 +99,14 @@ func (w *want) proveVersion(s *skill.Skill) error {
 		return err
 	}
 	if now, exists := refs.Tags[entry.Tag]; entry.Tag != "" && now != commit {
-		fate := "no longer exists"
+		fate, way := "no longer exists", "skillmoor add "+text.Arg(entry.Ref.String()+"@*")+" pins another version"
 		if exists {
-			fate = "has moved to " + now.String()
+			fate, way = "has moved to "+now.String(), "skillmoor update "+w.key+" pins anew, with --force if the content differs"
 		}
 		return fault.New(fault.ProvenanceMismatch, "%s is pinned to the tag %s at %s, but that tag %s", w.key, entry.Tag, entry.Revision, fate).
-			WithHint("a release should never change, so ask its author; install still gets the locked bytes, and skillmoor update %s pins anew", w.key)
+			WithHint("a release should never change, so ask its author; install still gets the locked bytes, and %s", way)
 	}
-	track := registry.Track{Provider: w.provider, Ref: entry.Ref, Followed: w.followed(), Locked: new(entry)}
+	track := w.track()
 	track.Locked.Tag = "" // the lock's word for the skill's names is what is being checked
 	names, _, err := track.Names()
 	if err != nil {

@@ -53,10 +53,8 @@ type publication struct {
 	checkout *author.Checkout
 	self     *registry.Provider // the checkout, with the remote's tags
 	pin      registry.Pin       // the skill at HEAD
+	newest   *semver.Version    // of its releases so far
 }
-
-// selfName is what the checkout is called as a provider.
-const selfName = "local"
 
 // Publish checks the committed skill in a folder, and pushes the tag that makes it a release.
 func (p *Project) Publish(ctx context.Context, options PublishOptions) (*Published, error) {
@@ -79,6 +77,9 @@ func (p *Project) Publish(ctx context.Context, options PublishOptions) (*Publish
 	}
 	if declared := pub.pin.Version; declared != "" && declared != published.Version {
 		p.warn(fault.Warn("declared-version", "%s declares the version %s; the tag is what counts", pub.pin.ManifestPath, declared))
+	}
+	if newest := pub.newest; newest != nil && newest.GreaterThan(semver.MustParse(published.Version)) {
+		p.warn(fault.Warn("not-newest", "%s is already published, so %s will be an older release", newest, published.Version))
 	}
 	if !pub.checkout.OnRemoteBranch(ctx) {
 		p.warn(fault.Warn("not-pushed", "this commit is on none of the branches of %s; only the tag is pushed", published.Remote).WithHint("git push"))
@@ -106,7 +107,7 @@ func (p *Project) prepareToPublish(ctx context.Context, options PublishOptions) 
 	if p.registry, err = registry.New(registry.Options{Progress: p.options.Progress}); err != nil {
 		return nil, err
 	}
-	pub.self = p.registry.Provider(selfName, source.FromDir(p.repo))
+	pub.self = p.registry.Provider(freeName(source.FromDir(p.repo), nil), source.FromDir(p.repo))
 	head := pub.self.Snapshot(pub.checkout.Head)
 	if _, err := p.validate(ctx, head, within); err != nil {
 		return nil, err
@@ -116,9 +117,12 @@ func (p *Project) prepareToPublish(ctx context.Context, options PublishOptions) 
 	}
 	pub.self.Assume(pub.checkout.Refs(""))
 	pub.pin, err = registry.Do(ctx, func() (registry.Pin, error) {
-		pin, err := registry.Track{Provider: pub.self, Ref: lock.PathRef(selfName, within)}.Load(registry.Candidate{Commit: pub.checkout.Head})
+		pin, err := registry.Track{Provider: pub.self, Ref: lock.PathRef(pub.self.Name, within)}.Load(registry.Candidate{Commit: pub.checkout.Head})
 		if err == nil { // a tag goes by name, so the name must mean this skill alone
-			_, err = head.Find(lock.Ref{Provider: selfName, Skill: pin.Name}, ".")
+			_, err = head.Find(lock.Ref{Provider: pub.self.Name, Skill: pin.Name}, ".")
+		}
+		if fault.Is(err, fault.Ambiguous) {
+			err = fault.List(err)[0].WithHint("a tag names a skill by its name alone, so rename one of them")
 		}
 		return pin, err
 	})
@@ -128,12 +132,15 @@ func (p *Project) prepareToPublish(ctx context.Context, options PublishOptions) 
 // chooseVersion settles on a version, which must be new and a large enough step.
 func (pub *publication) chooseVersion(asked string) (*Published, error) {
 	name := pub.pin.Name
-	track := registry.Track{Provider: pub.self, Ref: lock.Ref{Provider: selfName, Skill: name}}
+	track := registry.Track{Provider: pub.self, Ref: lock.Ref{Provider: pub.self.Name, Skill: name}}
 	candidates, err := track.Candidates(lock.Any, registry.BestFamily)
 	if err != nil {
 		return nil, err
 	}
 	releases := slices.DeleteFunc(candidates, func(c registry.Candidate) bool { return !c.Tagged })
+	if len(releases) > 0 {
+		pub.newest = releases[0].Version
+	}
 	var version *semver.Version
 	if asked = cmp.Or(asked, pub.pin.Version, "auto"); asked != "auto" {
 		if version, err = semver.StrictNewVersion(strings.TrimPrefix(asked, "v")); err != nil {
@@ -211,11 +218,11 @@ func (pub *publication) checkDependencies(ctx context.Context, tag string) error
 		return err
 	}
 	pub.manifest, pub.lock = empty, &lock.Lock{}
-	providers := map[string]lock.Provider{selfName: {Source: pub.self.Source}}
+	providers := map[string]lock.Provider{pub.self.Name: {Source: pub.self.Source}}
 	for {
 		m, err := empty.Edit(func(m *lock.Manifest) {
 			m.Providers = maps.Clone(providers)
-			m.Skills[pub.pin.Name] = lock.Request{Ref: lock.PathRef(selfName, pub.pin.Path), Rev: tag}
+			m.Skills[pub.pin.Name] = lock.Request{Ref: lock.PathRef(pub.self.Name, pub.pin.Path), Rev: tag}
 		})
 		if err == nil {
 			_, _, err = pub.relock(ctx, m)
@@ -223,7 +230,7 @@ func (pub *publication) checkDependencies(ctx context.Context, tag string) error
 		unlisted, ok := errors.AsType[*unlistedError](err)
 		if !ok {
 			if failure, ok := errors.AsType[*fault.Error](err); ok && failure.Code == fault.ResolutionFailed {
-				failure.Message, failure.Hint = "nobody could install this release of "+pub.pin.Name, "publish what it needs first, or correct "+text.Arg(pub.pin.ManifestPath)
+				failure.Message, failure.Hint = "nobody could install this release of "+pub.pin.Name, "publish what it needs first, or correct "+text.Arg(pub.pin.ManifestPath)+"; to start a cycle, have the unpublished skill declare its version"
 			}
 			return err
 		}

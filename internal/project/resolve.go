@@ -17,8 +17,10 @@ import (
 type resolveOptions struct {
 	// renew reports whether the skill locked under a key is to get its best version.
 	renew func(key string) bool
-	// latest are the keys that may also leave their family of tags.
-	latest map[string]bool
+	// latest reports whether it may also leave its family of tags.
+	latest func(key string) bool
+	// review reports whether its pin is to be kept only if its provider still stands by it.
+	review func(key string) bool
 }
 
 // resolution is the search for the lock of one manifest.
@@ -40,12 +42,13 @@ type resolution struct {
 
 // relock returns the lock for a manifest. It pins only what the manifest added or changed.
 // The manifest comes back too, since a skill that has moved may need another ref.
-func (p *Project) relock(ctx context.Context, m *lock.Manifest) (*lock.Manifest, *lock.Lock, error) {
+// The pins under the reviewed keys are checked with their providers.
+func (p *Project) relock(ctx context.Context, m *lock.Manifest, reviewed ...string) (*lock.Manifest, *lock.Lock, error) {
 	hasPaths := slices.ContainsFunc(slices.Collect(maps.Values(m.Skills)), func(r lock.Request) bool { return r.Path != "" })
-	if !hasPaths && p.lock.Check(m) == nil {
+	if !hasPaths && len(reviewed) == 0 && p.lock.Check(m) == nil {
 		return m, p.lock.With(p.lock.Skills), nil
 	}
-	r, err := p.resolve(ctx, m, resolveOptions{})
+	r, err := p.resolve(ctx, m, resolveOptions{review: among(reviewed)})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -110,7 +113,7 @@ func (r *resolution) chosen(s *subject) (*option, *load) {
 	if !needed {
 		return nil, nil
 	}
-	return s.options[i], s.loaded[placeOf(s.options[i].Candidate)]
+	return s.options[i], s.loaded[s.options[i].key()]
 }
 
 // followDependents makes each dependency with no range prefer the revision of the dependent

@@ -27,10 +27,10 @@ type subject struct {
 
 	stance  stance
 	family  registry.Family
-	sibling *place          // the revision of a dependent that gives no range
-	tried   map[place]bool  // siblings that were offered before
-	options []*option       // in the present round
-	loaded  map[place]*load // in any round
+	sibling *place            // the revision of a dependent that gives no range
+	tried   map[place]bool    // siblings that were offered before
+	options []*option         // in the present round
+	loaded  map[loadKey]*load // in any round
 }
 
 // stance is how a subject's old pin is treated.
@@ -51,6 +51,19 @@ type place struct {
 
 func placeOf(c registry.Candidate) place { return place{c.Commit, c.Tag, c.Branch} }
 
+// loadKey tells an old pin, which the lock describes, from the same place read afresh.
+type loadKey struct {
+	place
+	locked bool
+}
+
+func (o *option) key() loadKey { return loadKey{placeOf(o.Candidate), o.locked} }
+
+// goesBy reports whether any of the subject's keys, new or old, is in a set.
+func (s *subject) goesBy(in func(key string) bool) bool {
+	return in != nil && (in(s.oldKey) || slices.ContainsFunc(s.keys, in))
+}
+
 func (s *subject) direct() bool { return len(s.keys) > 0 }
 
 // subjects are the skills that one resolution has come across.
@@ -66,7 +79,7 @@ func (ss *subjects) add(s *subject) *subject {
 	if ss.byID == nil {
 		*ss = subjects{nil, map[resolver.Package]*subject{}, map[lock.Ref][]*subject{}, map[string]*subject{}, map[string]*subject{}}
 	}
-	s.id, s.tried, s.loaded = resolver.Package(s.track.Ref.String()), map[place]bool{}, map[place]*load{}
+	s.id, s.tried, s.loaded = resolver.Package(s.track.Ref.String()), map[place]bool{}, map[loadKey]*load{}
 	if s.request.Path != "" {
 		s.id = resolver.Package("./" + s.request.Path)
 	}
@@ -216,24 +229,38 @@ func (r *resolution) takeStance(s *subject, old lock.Entry) {
 	if !s.direct() {
 		asked = ""
 	}
-	if (asked == old.Requirement || asked == "") && !r.options.latest[s.oldKey] {
-		s.family = registry.FamilyOf(old)
+	if (asked == old.Requirement || asked == "") && !s.goesBy(r.options.latest) {
+		s.family = registry.FamilyOf(old, r.versioned(s))
 	}
-	// A range or a dependent takes any pin that fits. * does not: it means the newest, or the branch.
-	fits := r.m.Fits(s.request, old) || !s.direct() && old.Tag+old.Branch == ""
+	var allowed bool
 	switch {
-	case !fits || asked != old.Requirement && asked != "" && !asked.IsRange() && old.Requirement != "":
-	case asked.IsRange() && asked != old.Requirement && registry.LockedCandidate(old, r.versioned(s)).Version == nil:
-	case r.options.renew != nil && r.options.renew(s.oldKey):
+	case asked == old.Requirement || asked == "":
+		allowed = r.m.Fits(s.request, old) || !s.direct() && old.Tag+old.Branch == ""
+	case asked.IsRange(): // a new range takes a pin whose version is a true one
+		allowed = r.m.Fits(s.request, old) && (registry.LockedCandidate(old, false).Tagged || old.Branch != "" && old.Requirement.IsRange())
+	default: // * means the newest, or the branch, unless the skill was there already as a dependency
+		allowed = r.m.Fits(s.request, old) && old.Requirement == ""
+	}
+	switch {
+	case !allowed:
+	case s.goesBy(r.options.renew):
 		s.stance = renewed
+	case s.goesBy(r.options.review) && !asked.Holds():
+		s.stance = preferred
 	default:
 		s.stance = frozen
 	}
 }
 
-// versioned reports whether the version of a subject's old pin counts though no tag gives
-// it. It does if the pin was held, or has met a range before.
+// versioned reports whether the version of a subject's old pin counts though its tag does
+// not give it. It does if the pin was held, or has met a range with no tag to go by.
 func (r *resolution) versioned(s *subject) bool {
 	old := r.lock.Skills[s.oldKey]
-	return old.Requirement.Holds() || old.Requirement.IsRange() || r.ranged[s.oldKey]
+	return old.Requirement.Holds() || old.Tag == "" && (old.Requirement.IsRange() || r.ranged[s.oldKey])
+}
+
+// lostItsTag reports whether the provider, which must have been asked, has deleted the old pin's tag.
+func (s *subject) lostItsTag() bool {
+	refs, err := s.track.Provider.Refs()
+	return err == nil && s.track.Locked.Tag != "" && refs.Tags[s.track.Locked.Tag].IsZero()
 }

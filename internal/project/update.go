@@ -2,7 +2,8 @@ package project
 
 import (
 	"context"
-	"slices"
+	"iter"
+	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/text"
@@ -20,13 +21,14 @@ func (p *Project) Update(ctx context.Context, names []string, latest bool, optio
 	if err != nil {
 		return nil, err
 	}
-	named := setOf(keys)
-	renew := func(key string) bool { return len(keys) == 0 || named[key] }
+	named := among(keys)
+	renew := func(key string) bool { return len(keys) == 0 || named(key) }
 
 	m, opened := p.manifest, []string(nil)
 	resolving := resolveOptions{renew: renew}
 	if latest {
-		if m, opened, resolving.latest, err = p.openRanges(renew); err != nil {
+		resolving.latest = renew
+		if m, opened, err = p.openRanges(renew); err != nil {
 			return nil, err
 		}
 	}
@@ -45,9 +47,7 @@ func (p *Project) Update(ctx context.Context, names []string, latest bool, optio
 	if m, err = p.manifest.Edit(func(next *lock.Manifest) { next.Skills = m.Skills }); err != nil {
 		return nil, err
 	}
-	if err := r.reviewUpdate(); err != nil {
-		return nil, err
-	}
+	r.reviewUpdate()
 	report, err := p.change(ctx, m, l, append([]string{}, keys...), options)
 	if err == nil && p.options.Offline {
 		p.warn(fault.Warn("offline", "the providers were not asked, so there may be newer versions than the cache knows"))
@@ -56,13 +56,12 @@ func (p *Project) Update(ctx context.Context, names []string, latest bool, optio
 }
 
 // openRanges returns the manifest with the ranges of the renewed skills opened to any
-// later version, those skills' keys, and the keys of all that may change their family of tags.
-func (p *Project) openRanges(renew func(string) bool) (*lock.Manifest, []string, map[string]bool, error) {
+// later version, and those skills' keys.
+func (p *Project) openRanges(renew func(string) bool) (*lock.Manifest, []string, error) {
 	var opened []string
-	free := map[string]bool{}
 	for _, key := range sortedKeys(p.lock.Skills) {
 		request, direct := p.manifest.Skills[key]
-		if free[key] = renew(key) && !request.Requirement().Holds(); free[key] && direct && request.Path == "" {
+		if renew(key) && direct && request.Path == "" && !request.Requirement().Holds() {
 			opened = append(opened, key)
 		}
 	}
@@ -76,37 +75,63 @@ func (p *Project) openRanges(renew func(string) bool) (*lock.Manifest, []string,
 		}
 		return ">=0.0.0"
 	})
-	return m, opened, free, err
+	return m, opened, err
 }
 
-// reviewUpdate refuses a release whose content has changed, and says which skills had nowhere to go.
-func (r *resolution) reviewUpdate() error {
+// reviewUpdate says which skills did not get what their requests would allow.
+func (r *resolution) reviewUpdate() {
+	ranges := r.ranges()
 	for _, s := range r.all {
 		o, l := r.chosen(s)
 		if o == nil || s.stance != renewed {
 			continue
 		}
-		if old := s.track.Locked; republished(*old, l.pin.Entry) {
-			return fault.New(fault.ProvenanceMismatch, "the tag %s was moved, and %s has other content under it than is locked", old.Tag, s.oldKey).
-				WithHint("a release should never change, so ask its author; skillmoor diff %s %s shows the change, and removing and adding the skill takes it",
-					s.oldKey, text.Arg(old.Ref.String()+"@"+old.Tag))
-		}
-		if r.removed(s) {
+		switch better, why := r.passedOver(s, ranges[s]); {
+		case r.removed(s):
 			r.warn(fault.Warn("removed", "%s is no longer in %s, so it stays at %s", s.oldKey, s.track.Ref.Provider, l.pin.Entry.Label()).WithHint("skillmoor remove %s", s.oldKey))
+		case o.locked && s.lostItsTag():
+			r.warn(fault.Warn("removed", "%s stays at %s, though its tag was deleted: nothing else fits", s.oldKey, l.pin.Entry.Label()).WithHint("skillmoor add %s", text.Arg(s.track.Ref.String()+"@*")))
+		case better != nil:
+			r.warn(fault.Warn("held-back", "%s cannot have %s: %s", s.oldKey, better.Label(), why).WithHint("skillmoor resolve %s", s.oldKey))
 		}
 	}
-	return nil
 }
 
-func republished(old, fresh lock.Entry) bool {
-	_, version := registry.ParseTag(old.Tag)
-	return version != nil && old.Tag == fresh.Tag && old.Digest != fresh.Digest
+// outranked returns the loads of the options that the chosen one was second to. An option
+// that the solver had no need to look into is left out.
+func (r *resolution) outranked(s *subject) iter.Seq2[int, *load] {
+	return func(yield func(int, *load) bool) {
+		for i, o := range s.options[:r.solution.Chosen[s.id]] {
+			if l := s.loaded[o.key()]; l != nil && !yield(i, l) {
+				return
+			}
+		}
+	}
 }
 
 // removed reports whether a skill would have moved on, had its provider not dropped it.
 func (r *resolution) removed(s *subject) bool {
-	return slices.ContainsFunc(s.options[:r.solution.Chosen[s.id]], func(o *option) bool {
-		l := s.loaded[placeOf(o.Candidate)]
-		return l != nil && l.absent != nil && (s.sibling == nil || o.Commit != s.sibling.commit || o.Branch != "")
-	})
+	for i, l := range r.outranked(s) {
+		// That a dependent's revision is older than the skill says nothing.
+		if o := s.options[i]; l.absent != nil && (s.sibling == nil || o.Commit != s.sibling.commit || o.Branch != "") {
+			return true
+		}
+	}
+	return false
+}
+
+// passedOver returns a pin with other content that every range allows, and that lost only
+// for what it needs itself. It also returns why.
+func (r *resolution) passedOver(s *subject, ranges []lock.Requirement) (*lock.Entry, string) {
+	_, chosen := r.chosen(s)
+	if chosen == nil {
+		return nil, ""
+	}
+	for i, l := range r.outranked(s) {
+		entry := l.pin.Entry
+		if entry.Digest != "" && entry.Digest != chosen.pin.Entry.Digest && !s.options[i].OnRequest && !l.pin.Notice.Withdrawn() && satisfiesAll(entry, ranges) {
+			return &entry, strings.Join(r.solution.Losses(s.id)[i], "; ")
+		}
+	}
+	return nil, ""
 }

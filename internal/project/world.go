@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
@@ -77,11 +79,14 @@ func (r *resolution) optionsOf(s *subject) ([]*option, error) {
 	if old == nil {
 		return options, nil
 	}
-	notices, err := s.track.Provider.Notices(s.track.Followed)
+	notice, err := s.track.Notice(s.oldKey)
 	if err != nil {
 		return nil, err
 	}
-	return withOld(s, options, old, notices.AboutEntry(s.oldKey, *s.track.Locked)), nil
+	if s.stance == preferred && s.goesBy(r.options.review) && s.lostItsTag() {
+		return options, nil
+	}
+	return withOld(s, options, old, notice), nil
 }
 
 // withSibling puts first the revision of the dependent that gives no range.
@@ -89,7 +94,7 @@ func withSibling(s *subject, candidates []registry.Candidate) ([]registry.Candid
 	at := *s.sibling
 	var first registry.Candidate
 	var err error
-	if i := slices.IndexFunc(candidates, func(c registry.Candidate) bool { return c.Commit == at.commit && (c.OwnTag || placeOf(c) == at) }); i >= 0 {
+	if i := slices.IndexFunc(candidates, func(c registry.Candidate) bool { return c.Commit == at.commit && (c.Tagged || placeOf(c) == at) }); i >= 0 {
 		first = candidates[i]
 		candidates = slices.Delete(candidates, i, i+1)
 	} else if first, err = s.track.At(at.commit, at.tag, at.branch); !first.Tagged {
@@ -114,9 +119,11 @@ func withOld(s *subject, options []*option, old *option, notice registry.Notice)
 	case s.stance == preferred:
 		return append([]*option{old}, options...)
 	case same >= 0 && !notice.Withdrawn():
-		old.OnRequest = options[same].OnRequest
-		options[same] = old
-		return options
+		inPlace := *old
+		inPlace.OnRequest, options[same] = options[same].OnRequest, &inPlace
+		if !inPlace.OnRequest {
+			return options
+		}
 	case old.Excluded != "":
 		return options
 	}
@@ -131,7 +138,7 @@ func withOld(s *subject, options []*option, old *option, notice registry.Notice)
 func (r *resolution) Details(choices []resolver.Choice) ([]resolver.Details, error) {
 	loads, err := registry.Each(r.ctx, choices, func(c resolver.Choice) (*load, error) {
 		s := r.byID[c.Package]
-		if l := s.loaded[placeOf(s.options[c.Candidate].Candidate)]; l != nil {
+		if l := s.loaded[s.options[c.Candidate].key()]; l != nil {
 			return l, nil
 		}
 		l, err := r.look(s, s.options[c.Candidate])
@@ -148,7 +155,7 @@ func (r *resolution) Details(choices []resolver.Choice) ([]resolver.Details, err
 	for i, c := range choices {
 		s, l := r.byID[c.Package], loads[i]
 		o := s.options[c.Candidate]
-		s.loaded[placeOf(o.Candidate)] = l
+		s.loaded[o.key()] = l
 		details[i] = r.detailsOf(s, o, l)
 	}
 	return details, nil
@@ -205,6 +212,8 @@ func (r *resolution) lockedEdges(entry lock.Entry) []edge {
 
 func (r *resolution) detailsOf(s *subject, o *option, l *load) resolver.Details {
 	switch {
+	case fault.Is(l.err, fault.ManifestInvalid):
+		return resolver.Details{Err: l.err, Excluded: "it cannot be read: " + fault.List(l.err)[0].Headline()}
 	case l.err != nil:
 		return resolver.Details{Err: r.locateError(s, l.err)}
 	case l.absent != nil:
@@ -243,6 +252,14 @@ func (r *resolution) siblingFor(s *subject, o *option, e edge) (place, bool) {
 			return tip, err
 		}); err == nil {
 			at.commit = tip.Revision
+		}
+	}
+	// A pin that is already past its unmoved dependent is not taken back.
+	if old := e.on.track.Locked; o.locked && o.Branch == "" && e.on.stance == renewed && old.Revision != at.commit.String() {
+		if past, _ := registry.Do(r.ctx, func() (bool, error) {
+			return s.track.Provider.Descends([]plumbing.Hash{plumbing.NewHash(old.Revision)}, at.commit)
+		}); past {
+			return place{}, false
 		}
 	}
 	if at.branch != "" && at.branch != s.track.Followed && s.request.Branch != "" {

@@ -67,9 +67,10 @@ type Skill struct {
 	Inputs        Inputs
 	Outputs       Outputs
 
-	Manifest string // the file in its folder that defines it
-	Entry    string // the file in its folder that an agent reads first, if any
-	Warnings []fault.Warning
+	Manifest  string // the file in its folder that defines it
+	Entry     string // the file in its folder that an agent reads first, if any
+	EntryLine int    // where its skill.toml names that
+	Warnings  []fault.Warning
 	// Lapses are what validate refuses in its skill.toml.
 	Lapses []Finding
 }

@@ -115,8 +115,9 @@ func (s *Skill) readTOML(file, content string) error {
 	s.Dependencies, s.Permissions, s.Inputs, s.Outputs = m.Dependencies, m.Permissions, m.Inputs, m.Outputs
 
 	if entry := path.Clean(m.Entrypoints.Instructions); entry != "." && !IsMarkdown(entry) {
+		s.EntryLine = tomldoc.Line(content, "entrypoints", "instructions")
 		if !fs.ValidPath(entry) || strings.Contains(entry, `\`) {
-			return invalid(tomldoc.Line(content, "entrypoints", "instructions"), "the instructions %q are outside the skill's folder", entry)
+			return invalid(s.EntryLine, "the instructions %q are outside the skill's folder", entry)
 		}
 		s.Entry = entry
 	}
