@@ -171,8 +171,8 @@ func (t Track) At(commit plumbing.Hash, tag, branch string) (Candidate, error) {
 // says that the entry's version counts even if it is not its tag's.
 func LockedCandidate(entry lock.Entry, versioned bool) Candidate {
 	c := Candidate{Commit: plumbing.NewHash(entry.Revision), Tag: entry.Tag, Branch: entry.Branch}
-	name, version := ParseTag(entry.Tag)
-	if c.Label = entry.Label(); version != nil && version.String() == entry.Version {
+	name, version := versionTagOf(entry)
+	if c.Label = entry.Label(); version != nil {
 		c.Label, c.Version, c.Tagged, c.OwnTag = entry.Version, version, true, name != ""
 	} else if versioned {
 		c.Version, _ = semver.NewVersion(entry.Version)

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/Masterminds/semver/v3"
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
@@ -25,14 +26,22 @@ type Track struct {
 
 // namesOfEntry returns the legal names that a lock entry shows its skill to go by.
 func namesOfEntry(entry lock.Entry) []string {
-	names := []string{skill.LegalName(path.Base(entry.Path))}
-	if !entry.Ref.IsPath() {
-		names = append(names, skill.LegalName(entry.Ref.Skill))
+	tagged, _ := versionTagOf(entry)
+	return slices.DeleteFunc(append(plainNames(entry), tagged), func(name string) bool { return name == "" })
+}
+
+func plainNames(entry lock.Entry) []string {
+	return []string{skill.LegalName(path.Base(entry.Path)), skill.LegalName(path.Base(entry.Ref.Path()))}
+}
+
+// versionTagOf is ParseTag for an entry's tag, if that gives the entry its version. A rev
+// can name another skill's tag, whose number may happen to be this skill's label.
+func versionTagOf(entry lock.Entry) (name string, version *semver.Version) {
+	name, version = ParseTag(entry.Tag)
+	if version == nil || version.String() != entry.Version || name != "" && entry.Requirement.Holds() && !slices.Contains(plainNames(entry), name) {
+		return "", nil
 	}
-	if name, version := ParseTag(entry.Tag); version != nil && version.String() == entry.Version {
-		names = append(names, name)
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	return name, version
 }
 
 // KnownNames returns the legal names that the skill goes by, as far as is known without looking.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"unicode"
 
 	"github.com/skillmoor/skillmoor/internal/compare"
 	"github.com/skillmoor/skillmoor/internal/fault"
@@ -156,7 +157,7 @@ func (ts *targets) side(ctx context.Context, arg string) (*found, error) {
 		case at == "":
 		case isBranch:
 			requirement = lock.Require("", at, "")
-		case err != nil || len(at) >= 7 && lock.IsCommitID(at) || isTag && strings.HasPrefix(at, "v") || ref.IsPath():
+		case err != nil || len(at) >= 7 && lock.IsCommitID(at) || isTag && !unicode.IsDigit(rune(at[0])) || ref.IsPath():
 			requirement = lock.Require("", "", at)
 		default:
 			requirement = lock.Require(ref.Range, "", "")

@@ -35,6 +35,9 @@ func (r *resolution) result() (*lock.Manifest, *lock.Lock, error) {
 		for i, s := range needed {
 			entry := entries[i]
 			_, l := r.chosen(s)
+			if !s.direct() && !registry.LockedCandidate(entry, false).Tagged {
+				entry.Tag = "" // it was a rev's, and the manifest no longer holds the skill to it
+			}
 			entry.Requirement, entry.Dependencies = "", dependenciesOf(l.edges, keys)
 			if !s.direct() {
 				skills[keys[s]] = entry

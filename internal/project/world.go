@@ -244,7 +244,8 @@ func (r *resolution) siblingFor(s *subject, o *option, e edge) (place, bool) {
 	if e.versions != lock.Any || e.on.direct() || e.on.track.Provider != s.track.Provider || e.on == s {
 		return place{}, false
 	}
-	at := placeOf(o.Candidate)
+	// Not the dependent's tag: in the lock, that would read as this skill's own version.
+	at := place{commit: o.Commit, branch: o.Branch}
 	// A dependent on a branch stays at an old commit only because its own files are the same there.
 	if o.locked && o.Branch != "" && e.on.stance == renewed {
 		if tip, err := registry.Do(r.ctx, func() (*registry.Snapshot, error) {
