@@ -78,7 +78,9 @@ func (v *gitView) list(dir node) ([]gitfetch.TreeEntry, error) {
 	if err != nil {
 		return nil, fault.New(fault.FetchFailed, "the git tree of %s in %s is malformed", dir.path, v.provider.Name)
 	}
-	v.provider.trees.Store(dir.id, entries)
+	if len(entries) > 4 { // a small tree is quicker to read again than to keep
+		v.provider.trees.Store(dir.id, entries)
+	}
 	return entries, nil
 }
 

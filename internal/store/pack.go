@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"sort"
+	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
@@ -28,6 +29,9 @@ type pack struct {
 	rows []byte
 	// trusted is set when this process has itself hashed every object.
 	trusted bool
+
+	treeReads atomic.Int64
+	whole     atomic.Pointer[bytes.Reader] // the objects, once they are in memory
 }
 
 const (
@@ -118,7 +122,7 @@ func (p *pack) find(id plumbing.Hash) (row, bool) {
 // open returns the object's bytes. Unless the pack is trusted, the reader ends with
 // ErrDamaged in place of io.EOF if they do not hash to the object's id.
 func (p *pack) open(r row) io.Reader {
-	section := io.NewSectionReader(p.file, r.offset, r.size)
+	section := io.NewSectionReader(p.source(r), r.offset, r.size)
 	if p.trusted {
 		return section
 	}
@@ -126,6 +130,24 @@ func (p *pack) open(r row) io.Reader {
 	hasher := sha1.New()
 	_, _ = fmt.Fprintf(hasher, "%s %d\x00", r.kind, r.size) // a hash never fails
 	return &checkedReader{section, hasher, r.id}
+}
+
+// source returns where to read an object from. Finding a skill reads thousands of tiny
+// trees, so a small pack that is used so is read once, whole.
+func (p *pack) source(r row) io.ReaderAt {
+	const manyReads, small = 64, 4 << 20
+	if whole := p.whole.Load(); whole != nil {
+		return whole
+	}
+	if r.kind == plumbing.TreeObject && p.treeReads.Add(1) == manyReads {
+		if info, err := p.file.Stat(); err == nil && info.Size() <= small {
+			data := make([]byte, info.Size())
+			if _, err := p.file.ReadAt(data, 0); err == nil {
+				p.whole.Store(bytes.NewReader(data))
+			}
+		}
+	}
+	return p.file
 }
 
 type checkedReader struct {
