@@ -12,7 +12,7 @@ import (
 
 var marks = map[project.Action]span{
 	project.Added: {"+", green}, project.Restored: {"+", green}, project.Updated: {"~", yellow}, project.Repaired: {"~", yellow},
-	project.Removed: {"-", red}, project.Cleared: {"-", red}, project.Unchanged: {"=", dim}, project.Joined: {"~", yellow},
+	project.Removed: {"-", red}, project.Cleared: {"-", red}, project.Unchanged: {"=", dim}, project.Relinked: {"~", yellow},
 }
 
 func showChanges(p *page, r *project.Report) {
@@ -53,7 +53,7 @@ func showReport(p *page, r *project.Report) {
 		}
 	}
 	var parts []string
-	for _, a := range []project.Action{project.Added, project.Updated, project.Removed, project.Restored, project.Repaired, project.Cleared, project.Joined} {
+	for _, a := range []project.Action{project.Added, project.Updated, project.Removed, project.Restored, project.Repaired, project.Cleared, project.Relinked} {
 		if counts[a] > 0 {
 			parts = append(parts, fmt.Sprintf("%s %s", a, text.Count(counts[a], "skill")))
 		}

@@ -20,7 +20,7 @@ const (
 	Restored  Action = "installed"
 	Repaired  Action = "repaired"
 	Cleared   Action = "uninstalled"
-	Joined    Action = "linked"
+	Relinked  Action = "linked"
 	Unchanged Action = "unchanged"
 )
 
@@ -82,7 +82,7 @@ func (p *Project) report(pl *plan, named []string, dryRun bool) *Report {
 	for _, s := range pl.steps {
 		if action := s.action(); action != Unchanged {
 			if s.link != "" {
-				action = Joined
+				action = Relinked
 			}
 			change := note(s.key, action)
 			change.Folders = append(change.Folders, s.label)
