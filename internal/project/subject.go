@@ -211,8 +211,8 @@ func (r *resolution) prepare(s *subject) (err error) {
 		}
 	}
 	if s.track.Locked != nil {
-		s.names, s.dir = append(s.track.KnownNames(), skill.LegalName(s.oldKey)), s.track.Locked.Path
-		s.names = slices.Compact(slices.Sorted(slices.Values(s.names)))
+		// Not its key: that is the user's choice, and may be another skill's name.
+		s.names, s.dir = s.track.KnownNames(), s.track.Locked.Path
 		return nil
 	}
 	if s.names = s.track.KnownNames(); s.direct() && !s.request.Requirement().Holds() {
