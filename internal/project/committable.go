@@ -29,7 +29,8 @@ func (p *Project) checkCommittable(ctx context.Context, steps []*step) []fault.W
 	if !inGit || p.options.Global || len(steps) == 0 {
 		return nil
 	}
-	g := gitView{project: p, rules: gitignore.For(p.repo), keepsModes: true}
+	base, _ := filepath.Rel(p.repo, p.root) // one is inside the other
+	g := gitView{project: p, base: filepath.ToSlash(base), rules: gitignore.For(p.repo), keepsModes: true}
 	if data, err := os.ReadFile(filepath.Join(shared, "config")); err == nil {
 		settings := config.New()
 		_ = config.NewDecoder(bytes.NewReader(data)).Decode(settings) // git itself reports a broken file
@@ -91,6 +92,7 @@ func (p *Project) git(ctx context.Context, input []string, args ...string) []str
 // gitView is what git makes of the files in the agent folders.
 type gitView struct {
 	project    *Project
+	base       string // the project's folder, from the repository's root
 	rules      *gitignore.Rules
 	modes      func() map[string]string
 	keepsModes bool
@@ -98,8 +100,10 @@ type gitView struct {
 }
 
 func (g gitView) excluded(label string, isDir bool) bool {
-	name, err := filepath.Rel(g.project.repo, filepath.Join(g.project.root, label))
-	return err == nil && g.rules.Excluded(filepath.ToSlash(name), isDir, ".")
+	if g.base != "." {
+		label = path.Join(g.base, label)
+	}
+	return g.rules.Excluded(label, isDir, ".")
 }
 
 func (g gitView) args(names []string) string {

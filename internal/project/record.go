@@ -105,8 +105,8 @@ func stampOf(dir string) (string, error) {
 		return "", err
 	}
 	var lines []byte
-	err := store.Walk(dir, func(name string, _ fs.DirEntry) error {
-		info, err := os.Lstat(filepath.Join(dir, name))
+	err := store.Walk(dir, func(name string, entry fs.DirEntry) error {
+		info, err := entry.Info()
 		if err == nil {
 			inode, changed := identityOf(info)
 			lines = fmt.Appendf(lines, "%d %d %d %d %d %s\n", info.Mode(), info.Size(), info.ModTime().UnixNano(), inode, changed, name)
