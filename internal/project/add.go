@@ -175,7 +175,7 @@ func (ts *targets) lookUp(c *choice) (_ struct{}, err error) {
 		c.key = key
 		return
 	}
-	track := ts.track(request.Ref)
+	track := ts.trackIn(ts.providers, request.Ref)
 	if key, added := ts.keyOf(request.Ref.Bare().String()); added && ts.manifest.SameSource(ts.lock.Skills[key]) {
 		track.Locked = new(ts.lock.Skills[key])
 	}

@@ -141,7 +141,7 @@ func (ts *targets) side(ctx context.Context, arg string) (*found, error) {
 	if err != nil {
 		return nil, err
 	}
-	track := ts.track(c.request.Ref)
+	track := ts.trackIn(ts.providers, c.request.Ref)
 	if key, ok := ts.keyOf(c.request.Ref.String()); ok && ts.answers(key, name) {
 		track.Locked = new(ts.lock.Skills[key])
 	}

@@ -46,9 +46,9 @@ func (p *Project) findInProvider(ctx context.Context, name string) (*found, erro
 	}
 	request := c.request
 	return registry.Do(ctx, func() (*found, error) {
-		pin, err := ts.track(request.Ref).Best(request.Requirement(), true)
+		pin, err := ts.trackIn(ts.providers, request.Ref).Best(request.Requirement(), true)
 		if fault.Is(err, fault.ResolutionFailed) { // a withdrawn release can still be looked at
-			pin, err = ts.track(request.Ref).Best(request.Requirement(), false)
+			pin, err = ts.trackIn(ts.providers, request.Ref).Best(request.Requirement(), false)
 		}
 		if err != nil {
 			return nil, err

@@ -61,7 +61,7 @@ func (r *resolution) trace(s *subject, offer *registry.Offer, at place, name str
 			return n, err
 		}
 	}
-	track := r.trackOf(n.ref)
+	track := r.trackIn(r.m.Providers, n.ref)
 	if n.names = track.KnownNames(); n.ref.IsPath() {
 		n.dir = n.ref.Path()
 	}
@@ -121,7 +121,7 @@ func (r *resolution) subjectFor(n need) *subject {
 			return s
 		}
 	}
-	return r.add(&subject{track: r.trackOf(n.ref), request: lock.Request{Ref: n.ref}, names: new(registry.Notices).Aliases(n.names...), dir: n.dir})
+	return r.add(&subject{track: r.trackIn(r.m.Providers, n.ref), request: lock.Request{Ref: n.ref}, names: new(registry.Notices).Aliases(n.names...), dir: n.dir})
 }
 
 // checkDependencies returns the ways in which a lock entry's dependencies are not those

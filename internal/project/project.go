@@ -204,3 +204,16 @@ func (p *Project) provider(m *lock.Manifest, name string) *registry.Provider {
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// trackIn returns the track of the skill that a ref names among some providers.
+func (p *Project) trackIn(providers map[string]lock.Provider, ref lock.Ref) registry.Track {
+	provider := providers[ref.Provider]
+	return registry.Track{Provider: p.registry.Provider(ref.Provider, provider.Source), Ref: ref.Bare(), Followed: provider.Branch}
+}
+
+// lockedTrack returns the track of a pinned skill.
+func (p *Project) lockedTrack(m *lock.Manifest, entry lock.Entry) registry.Track {
+	track := p.trackIn(m.Providers, entry.Ref)
+	track.Locked = &entry
+	return track
+}

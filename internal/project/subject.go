@@ -184,17 +184,13 @@ func providerAt(providers map[string]lock.Provider, src source.Source) string {
 	return ""
 }
 
-func (r *resolution) trackOf(ref lock.Ref) registry.Track {
-	return registry.Track{Provider: r.provider(r.m, ref.Provider), Ref: ref, Followed: r.m.Providers[ref.Provider].Branch}
-}
-
 // prepare decides what becomes of a subject's old pin, and learns its names.
 func (r *resolution) prepare(s *subject) (err error) {
 	if s.request.Path != "" {
 		s.names = []string{skill.LegalName(s.keys[0])}
 		return nil
 	}
-	s.track, s.stance = r.trackOf(s.request.Ref.Bare()), unpinned
+	s.track, s.stance = r.trackIn(r.m.Providers, s.request.Ref.Bare()), unpinned
 	if old, locked := r.lock.Skills[s.oldKey]; locked {
 		old.Ref = s.track.Ref
 		// A provider that moved keeps its pins, if the new repository has them.

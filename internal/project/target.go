@@ -178,10 +178,6 @@ func (ts *targets) provider(name string) *registry.Provider {
 	return ts.registry.Provider(name, ts.providers[name].Source)
 }
 
-func (ts *targets) track(ref lock.Ref) registry.Track {
-	return registry.Track{Provider: ts.provider(ref.Provider), Ref: ref.Bare(), Followed: ts.providers[ref.Provider].Branch}
-}
-
 // qualify finds the one provider that has the skill which a bare name names.
 func (ts *targets) qualify(ctx context.Context, ref lock.Ref) (lock.Ref, error) {
 	if ref.Provider != "" {
@@ -201,7 +197,7 @@ func (ts *targets) qualify(ctx context.Context, ref lock.Ref) (lock.Ref, error) 
 			WithHint("give its source: skillmoor add OWNER/REPO --skill %s", text.Arg(ref.Skill))
 	}
 	misses, err := registry.Each(ctx, names, func(name string) (*fault.Error, error) {
-		_, err := ts.track(lock.Ref{Provider: name, Skill: ref.Skill}).Best(lock.Any, false)
+		_, err := ts.trackIn(ts.providers, lock.Ref{Provider: name, Skill: ref.Skill}).Best(lock.Any, false)
 		if fault.Is(err, fault.NotFound) {
 			return fault.List(err)[0], nil
 		}

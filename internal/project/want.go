@@ -246,11 +246,6 @@ func (w *want) check(steps []*step) error {
 	return w.checkClaims(found, files)
 }
 
-// lockedTrack returns the track of a pinned skill.
-func (p *Project) lockedTrack(m *lock.Manifest, entry lock.Entry) registry.Track {
-	return registry.Track{Provider: p.provider(m, entry.Ref.Provider), Ref: entry.Ref, Followed: m.Providers[entry.Ref.Provider].Branch, Locked: &entry}
-}
-
 func (w *want) track() registry.Track {
 	return registry.Track{Provider: w.provider, Ref: w.entry.Ref, Followed: w.followed(), Locked: new(w.entry)}
 }
