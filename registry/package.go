@@ -75,23 +75,21 @@ func (s *Snapshot) readPackage(dir string) (*Package, error) {
 }
 
 // Listing returns the files with their hashes.
-func (p *Package) Listing() (store.Listing, error) {
-	if listing := p.hashed.Load(); listing != nil {
-		return *listing, nil
-	}
-	return p.Write()
-}
+func (p *Package) Listing() (store.Listing, error) { return p.Write() }
 
 // Write creates each of dirs afresh with the skill's files, and returns the listing of
 // what it wrote. Whoever gave it a digest to meet must check that listing.
 func (p *Package) Write(dirs ...string) (store.Listing, error) {
+	known := p.hashed.Load()
+	if known != nil && len(dirs) == 0 {
+		return *known, nil
+	}
 	for _, dir := range dirs {
 		if err := p.makeFolders(dir); err != nil {
 			return nil, err
 		}
 	}
 	listing, errs := make(store.Listing, len(p.files)), make([]error, len(p.files))
-	known := p.hashed.Load()
 	inParallel(len(p.files), func(i int) {
 		f := p.files[i]
 		errs[i] = p.transfer(f, p.sizes[i], dirs, func(content io.Reader, copies []io.Writer) (err error) {

@@ -170,7 +170,7 @@ func (p *Project) original(ctx context.Context, s *step) store.Listing {
 		return nil
 	}
 	if w.provider != nil { // naming files is not worth a fetch
-		cached, err := registry.New(registry.Options{Network: registry.Offline})
+		cached, err := p.cached()
 		if err != nil {
 			return nil
 		}

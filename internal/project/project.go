@@ -48,6 +48,7 @@ type Project struct {
 	onDisk    map[string][]byte // what each project file held when it was last read or written
 	registry  *registry.Registry
 	release   func()
+	cached    func() (*registry.Registry, error) // the cache alone, whatever the operation may fetch
 	keysByRef func() map[lock.Ref]string
 
 	unreachable map[string]bool   // providers that outdated has given up on
@@ -61,6 +62,7 @@ type Project struct {
 func New(options Options) *Project {
 	p := &Project{options: options, release: func() {}}
 	p.keysByRef = sync.OnceValue(p.indexRefs)
+	p.cached = sync.OnceValues(func() (*registry.Registry, error) { return registry.New(registry.Options{Network: registry.Offline}) })
 	return p
 }
 

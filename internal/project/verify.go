@@ -52,9 +52,10 @@ func (p *Project) Verify(ctx context.Context, names []string, online bool) (*Ver
 	if err != nil {
 		return nil, err
 	}
+	outdated := p.lock.Check(p.manifest)
 	pl, err := p.plan(ctx, p.manifest, p.lock, hashAll)
 	if err != nil {
-		return nil, errors.Join(p.lock.Check(p.manifest), err)
+		return nil, errors.Join(outdated, err)
 	}
 	result := &Verified{ProvenanceChecked: online}
 	if result.Unmanaged, err = p.unmanaged(pl); err != nil {
@@ -67,7 +68,7 @@ func (p *Project) Verify(ctx context.Context, names []string, online bool) (*Ver
 
 	// Proving comes first: it fills the cache, so that changed files can be named.
 	proofs, unproven := p.prove(ctx, pl.wants, online)
-	folders, drift := p.verifyFolders(ctx, pl)
+	folders, drift := p.verifyFolders(ctx, pl, outdated != nil)
 	_, untrue := registry.Each(ctx, pl.wants, func(w *want) (struct{}, error) {
 		if online && !w.entry.IsPath() { // proving has checked them
 			return struct{}{}, nil
@@ -79,7 +80,7 @@ func (p *Project) Verify(ctx context.Context, names []string, online bool) (*Ver
 	}
 	p.warn(p.checkCommittable(ctx, slices.DeleteFunc(pl.steps, func(s *step) bool { return s.want == nil || s.expected() == nil }))...)
 	withdrawn := p.checkNotices(p.manifest, p.lock, func(key string) bool { return len(keys) == 0 || slices.Contains(keys, key) })
-	return result, errors.Join(p.lock.Check(p.manifest), drift, untrue, unproven, withdrawn)
+	return result, errors.Join(outdated, drift, untrue, unproven, withdrawn)
 }
 
 // stepsOf returns the steps of the folders that should hold a skill.
@@ -107,11 +108,10 @@ func stateOf(steps []*step) State {
 	return Inactive
 }
 
-func (p *Project) verifyFolders(ctx context.Context, pl *plan) (map[string][]VerifiedFolder, error) {
+func (p *Project) verifyFolders(ctx context.Context, pl *plan, outdated bool) (map[string][]VerifiedFolder, error) {
 	folders := map[string][]VerifiedFolder{}
 	var errs []error
 	var missing []string
-	outdated := p.lock.Check(p.manifest) != nil
 	for _, s := range pl.steps {
 		stale := s.want == nil && outdated // LOCK_OUTDATED says it all
 		if s.state == gone || s.state == unmanaged || stale {

@@ -203,16 +203,13 @@ func (w *want) repinHint() string {
 	return "find out who changed that entry (git log -p " + lock.LockFile + "); to pin " + text.Arg(w.key) + " afresh, delete the entry and run skillmoor lock"
 }
 
-// read returns what the skill's files say: those in a folder that has its digest, or else
-// those in the cache.
-func (w *want) read(steps []*step) (*skill.Skill, store.Listing, error) {
+// check makes sure that what the lock says of the skill is true of its files: those in a
+// folder that has its digest, or else those in the cache.
+func (w *want) check(steps []*step) error {
 	i := slices.IndexFunc(steps, func(s *step) bool { return s.state == Installed && s.found != nil })
 	if i < 0 || w.local != nil {
-		pkg, files, err := w.write()
-		if err != nil {
-			return nil, nil, err
-		}
-		return pkg.Skill, files, nil
+		_, _, err := w.write()
+		return err
 	}
 	files := steps[i].found
 	if !store.HasExecutableBit {
@@ -220,9 +217,9 @@ func (w *want) read(steps []*step) (*skill.Skill, store.Listing, error) {
 	}
 	found, err := readInstalled(steps[i].dir)
 	if err != nil {
-		return nil, nil, fault.New(fault.LockOutdated, "the lock's claims about %s cannot be checked: %v", w.key, err).WithHint("%s", w.repinHint())
+		return fault.New(fault.LockOutdated, "the lock's claims about %s cannot be checked: %v", w.key, err).WithHint("%s", w.repinHint())
 	}
-	return found, files, nil
+	return w.checkClaims(found, files)
 }
 
 func readInstalled(dir string) (*skill.Skill, error) {
@@ -235,15 +232,6 @@ func readInstalled(dir string) (*skill.Skill, error) {
 		}
 	}
 	return skill.Read(filepath.Base(dir), manifests)
-}
-
-// check makes sure that what the lock says of the skill is true of its files.
-func (w *want) check(steps []*step) error {
-	found, files, err := w.read(steps)
-	if err != nil {
-		return err
-	}
-	return w.checkClaims(found, files)
 }
 
 func (w *want) track() registry.Track {
