@@ -96,7 +96,7 @@ func (r Ref) Legal() Ref {
 // ParseDependency returns a declared dependency as a ref with no provider.
 func ParseDependency(name string, declared skill.Dependency) (Ref, error) {
 	ref, err := ParseRef(name + "@" + cmp.Or(strings.TrimSpace(declared.Version), string(Any)))
-	if err == nil && (ref.Provider != "" || skill.LegalName(path.Base(ref.Path())) == "") {
+	if err == nil && (ref.Provider != "" || skill.NameOfFolder(ref.Path()) == "") {
 		return ref, fmt.Errorf("%q is not the name or path of a skill; another repository is given by git", name)
 	}
 	return ref.Legal(), err

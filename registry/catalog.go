@@ -81,7 +81,7 @@ func (s *Snapshot) addLinks(c *Catalog, v *survey, offers []*Offer) error {
 		}
 		if offer := byPath[target.path]; offer != nil {
 			offer.AlsoAt = append(offer.AlsoAt, link.path)
-			c.links[skill.LegalName(path.Base(link.path))] = offer
+			c.links[skill.NameOfFolder(link.path)] = offer
 		}
 	}
 	return nil
@@ -173,7 +173,7 @@ func (o *Offer) Surroundings(within string) (Surroundings, error) {
 			continue
 		}
 		if home := enclosing(target.path); home != "" && home != "." {
-			found.Needs = append(found.Needs, skill.LegalName(path.Base(home)))
+			found.Needs = append(found.Needs, skill.NameOfFolder(home))
 		} else {
 			found.Outside = append(found.Outside, target.path)
 		}

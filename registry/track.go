@@ -31,7 +31,7 @@ func namesOfEntry(entry lock.Entry) []string {
 }
 
 func plainNames(entry lock.Entry) []string {
-	return []string{skill.LegalName(path.Base(entry.Path)), skill.LegalName(path.Base(entry.Ref.Path()))}
+	return []string{skill.NameOfFolder(entry.Path), skill.NameOfFolder(entry.Ref.Path())}
 }
 
 // versionTagOf is ParseTag for an entry's tag, if that gives the entry its version. A rev
@@ -47,7 +47,7 @@ func versionTagOf(entry lock.Entry) (name string, version *semver.Version) {
 // KnownNames returns the legal names that the skill goes by, as far as is known without looking.
 func (t Track) KnownNames() []string {
 	var names []string
-	if name := skill.LegalName(path.Base(t.Ref.Path())); name != "" {
+	if name := skill.NameOfFolder(t.Ref.Path()); name != "" {
 		names = append(names, name)
 	}
 	if t.Locked != nil {

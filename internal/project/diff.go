@@ -102,7 +102,7 @@ func (p *Project) Diff(ctx context.Context, from, to string) (*Differences, erro
 func (p *Project) wanted(ctx context.Context, ts *targets, key string) (*found, error) {
 	var pin registry.Pin
 	if r, err := p.resolve(ctx, p.manifest, resolveOptions{renew: among([]string{key})}); err == nil {
-		s := cmp.Or(r.byKey[key], r.byOldKey[key])
+		s := r.under(key)
 		o, l := r.chosen(s)
 		if o != nil && !o.locked {
 			pin = l.pin

@@ -59,7 +59,7 @@ func (p *Project) Resolve(ctx context.Context, name string) (*Resolved, error) {
 	if r == nil || err != nil && !fault.Is(err, fault.ResolutionFailed) {
 		return nil, err
 	}
-	s := cmp.Or(r.byKey[key], r.byOldKey[key])
+	s := r.under(key)
 	resolved := &Resolved{Ref: s.track.Ref, Requirement: s.request.Requirement()}
 	winner, inside := r.chosen(s)
 	if winner != nil {

@@ -48,7 +48,7 @@ func (r *resolution) trace(s *subject, offer *registry.Offer, at place, name str
 	}
 	n := need{versions: lock.Require(ref.Range, "", "")}
 	// A path skill under the dependency's name takes its place: that is how an edit is kept.
-	if own := r.byKey[skill.LegalName(path.Base(ref.Path()))]; own != nil && own.request.Path != "" {
+	if own := r.byKey[skill.NameOfFolder(ref.Path())]; own != nil && own.request.Path != "" {
 		n.known = own
 		return n, nil
 	}
@@ -71,7 +71,7 @@ func (r *resolution) trace(s *subject, offer *registry.Offer, at place, name str
 	if sameProvider && n.versions == lock.Any { // it is wanted from here, so the tip need not be read
 		if sibling, err := track.Locate(offer.Snapshot); !fault.Is(err, fault.NotFound) {
 			if err == nil {
-				n.names, n.dir = append(n.names, sibling.Name, skill.LegalName(path.Base(sibling.Path))), sibling.Path
+				n.names, n.dir = append(n.names, sibling.Name, skill.NameOfFolder(sibling.Path)), sibling.Path
 			}
 			return n, err
 		}
@@ -151,7 +151,7 @@ func checkDependencies(m *lock.Manifest, l *lock.Lock, entry lock.Entry, declare
 
 // means reports whether a lock entry can be the skill that a dependency names.
 func means(m *lock.Manifest, dependent lock.Entry, ref lock.Ref, git, key string, target lock.Entry) bool {
-	name := skill.LegalName(path.Base(ref.Path()))
+	name := skill.NameOfFolder(ref.Path())
 	if target.IsPath() {
 		return name == key
 	}

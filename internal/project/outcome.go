@@ -2,7 +2,6 @@ package project
 
 import (
 	"maps"
-	"path"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -109,8 +108,8 @@ func (r *resolution) assignKeys(needed []*subject) (map[*subject]string, error) 
 		key := s.oldKey
 		if _, l := r.chosen(s); key == "" {
 			// A renamed skill keeps the name that its dependent knows it by.
-			asked := skill.LegalName(path.Base(s.track.Ref.Path()))
-			if key = l.pin.Name; asked != "" && asked != skill.LegalName(path.Base(l.pin.Path)) {
+			asked := skill.NameOfFolder(s.track.Ref.Path())
+			if key = l.pin.Name; asked != "" && asked != skill.NameOfFolder(l.pin.Path) {
 				key = asked
 			}
 		}

@@ -109,7 +109,7 @@ func (p *Project) standings(ctx context.Context, keys []string) (map[string]Stan
 		if err != nil {
 			return Standing{}, err
 		}
-		s := cmp.Or(r.byKey[key], r.byOldKey[key])
+		s := r.under(key)
 		return r.standing(s, p.lock.Skills[key], ranges[s])
 	})
 	for i, key := range keys {

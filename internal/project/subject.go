@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -99,6 +100,9 @@ func (ss *subjects) add(s *subject) *subject {
 	}
 	return s
 }
+
+// under returns the subject that has a key in the manifest, or else had it in the old lock.
+func (ss *subjects) under(key string) *subject { return cmp.Or(ss.byKey[key], ss.byOldKey[key]) }
 
 // match returns the subject that is the skill with these names and, if it is known, this path.
 func (ss *subjects) match(provider string, names []string, dir string) *subject {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -145,7 +144,7 @@ func (w *want) write(dirs ...string) (*registry.Package, store.Listing, error) {
 // namedLike reports whether the ref plainly names the skill that the lock leads to.
 func (w *want) namedLike(s *skill.Skill) bool {
 	name := skill.LegalName(w.entry.Ref.Skill)
-	return w.entry.Ref.IsPath() || name == s.Name || name == skill.LegalName(path.Base(w.entry.Path))
+	return w.entry.Ref.IsPath() || name == s.Name || name == skill.NameOfFolder(w.entry.Path)
 }
 
 // checkRef makes sure that the ref finds this content: the right bytes of another of the

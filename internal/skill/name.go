@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"path"
 	"strings"
 	"unicode"
 
@@ -35,3 +36,6 @@ func LegalName(name string) string {
 	}
 	return norm.NFC.String(strings.TrimSuffix(b.String(), "-"))
 }
+
+// NameOfFolder returns the legal name that the folder at a slashed path gives a skill.
+func NameOfFolder(dir string) string { return LegalName(path.Base(dir)) }
