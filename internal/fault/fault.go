@@ -26,6 +26,7 @@ const (
 	CacheMiss        Code = "SKILL_CACHE_MISS"
 	ManifestInvalid  Code = "SKILL_MANIFEST_INVALID"
 	FetchFailed      Code = "SKILL_FETCH_FAILED"
+	Incompatible     Code = "SKILL_INCOMPATIBLE"
 	ResolutionFailed Code = "RESOLUTION_FAILED"
 	LimitExceeded    Code = "LIMIT_EXCEEDED"
 
@@ -44,7 +45,7 @@ func (c Code) Exit() int {
 	switch c {
 	case Usage, ProjectInvalid:
 		return 2
-	case ProviderNotFound, NotFound, Ambiguous, CacheMiss, ManifestInvalid, FetchFailed, ResolutionFailed, LimitExceeded:
+	case ProviderNotFound, NotFound, Ambiguous, CacheMiss, ManifestInvalid, FetchFailed, Incompatible, ResolutionFailed, LimitExceeded:
 		return 3
 	case LockOutdated, DigestMismatch, InstallDrift, ProvenanceMismatch:
 		return 4

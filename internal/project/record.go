@@ -108,8 +108,7 @@ func stampOf(dir string) (string, error) {
 	err := store.Walk(dir, func(name string, entry fs.DirEntry) error {
 		info, err := entry.Info()
 		if err == nil {
-			inode, changed := identityOf(info)
-			lines = fmt.Appendf(lines, "%d %d %d %d %d %s\n", info.Mode(), info.Size(), info.ModTime().UnixNano(), inode, changed, name)
+			lines = fmt.Appendf(lines, "%s %s\n", store.StampOf(info), name)
 		}
 		return err
 	})

@@ -56,6 +56,7 @@ func (s *Skill) readFields(fields node) {
 	s.Version = cmp.Or(fields.get("version").text(), metadata.get("version").text())
 	s.Tags = slices.Concat(fields.get("tags").words(), metadata.get("tags").words())
 	s.Internal = strings.EqualFold(metadata.get("internal").text(), "true")
+	s.invocation = invocationOf(fields.get("disable-model-invocation"), ManualOnly, Automatic)
 	s.Needs = metadata.get("openclaw").get("requires").get("skills").words()
 	s.Compatibility.Note = fields.get("compatibility").text()
 	// Where a key is repeated, agents differ on which one counts; so all of them do.
@@ -139,4 +140,13 @@ func outsideReferences(body string) []string {
 		body = rest
 	}
 	return paths
+}
+
+// Body returns the text of a Markdown file without its frontmatter.
+func Body(data []byte) string {
+	content := text.Decode(data)
+	if doc, problem := splitFrontmatter(content); problem == nil {
+		return doc.body
+	}
+	return content
 }

@@ -36,12 +36,14 @@ type Kind string
 
 // The kinds that are treated specially. Kinds lists them all.
 const (
-	KindSkill  Kind = "skill"
-	KindBundle Kind = "bundle"
+	KindSkill      Kind = "skill"
+	KindAgent      Kind = "agent"
+	KindPromptPack Kind = "prompt-pack"
+	KindBundle     Kind = "bundle"
 )
 
 // Kinds are the kinds of package.
-var Kinds = []Kind{KindSkill, "agent", "prompt-pack", "policy-pack", "evaluator", "workflow", "tool-adapter", "context", KindBundle}
+var Kinds = []Kind{KindSkill, KindAgent, KindPromptPack, "policy-pack", "evaluator", "workflow", "tool-adapter", "context", KindBundle}
 
 // Skill is what a package says about itself.
 type Skill struct {
@@ -55,6 +57,7 @@ type Skill struct {
 	Domains      []string
 	Capabilities []string
 	Internal     bool // offered only when named
+	invocation   Invocation
 
 	Dependencies map[string]Dependency
 	Needs        []string // skills that other tools' metadata says it requires

@@ -6,6 +6,7 @@
 //	v1/sources/KEY/*.pack   git objects from one repository, found by id
 //	v1/sources/KEY/NAME     records about that repository, such as its refs
 //	v1/skills/DIGEST/       read-only copies that fetch hands out
+//	v1/indexes/KEY          search indexes
 //	v1/projects/KEY         records of the projects that use the cache
 //	v1/tmp/                 files being written
 package store

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -71,3 +72,20 @@ func hashFile(path string) (sum Sum, executable bool, err error) {
 
 // IsExecutable reads a mode as git does: only the owner's bit counts.
 func IsExecutable(mode fs.FileMode) bool { return mode&0o100 != 0 }
+
+// Stamp changes whenever a file does, and takes no reading of it. The zero Stamp is an absent file's.
+type Stamp struct {
+	mode                    fs.FileMode
+	size, modified, changed int64
+	inode                   uint64
+}
+
+// StampOf returns a file's stamp.
+func StampOf(info fs.FileInfo) Stamp {
+	inode, changed := identityOf(info)
+	return Stamp{info.Mode(), info.Size(), info.ModTime().UnixNano(), changed, inode}
+}
+
+func (s Stamp) String() string {
+	return fmt.Sprintf("%d %d %d %d %d", s.mode, s.size, s.modified, s.inode, s.changed)
+}

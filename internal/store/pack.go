@@ -29,9 +29,7 @@ type pack struct {
 	rows []byte
 	// trusted is set when this process has itself hashed every object.
 	trusted bool
-
-	treeReads atomic.Int64
-	whole     atomic.Pointer[bytes.Reader] // the objects, once they are in memory
+	copy    memoryCopy
 }
 
 const (
@@ -132,22 +130,30 @@ func (p *pack) open(r row) io.Reader {
 	return &checkedReader{section, hasher, r.id}
 }
 
-// source returns where to read an object from. Finding a skill reads thousands of tiny
-// trees, so a small pack that is used so is read once, whole.
-func (p *pack) source(r row) io.ReaderAt {
+// source returns where to read an object from. Finding a skill reads thousands of tiny trees.
+func (p *pack) source(r row) io.ReaderAt { return p.copy.of(p.file, r.kind == plumbing.TreeObject) }
+
+// memoryCopy reads a small file once, whole, when it has been read in many tiny pieces.
+type memoryCopy struct {
+	reads atomic.Int64
+	whole atomic.Pointer[bytes.Reader]
+}
+
+// of returns where the next read of the file, which may be a tiny one, should go.
+func (m *memoryCopy) of(file *os.File, tiny bool) io.ReaderAt {
 	const manyReads, small = 64, 4 << 20
-	if whole := p.whole.Load(); whole != nil {
+	if whole := m.whole.Load(); whole != nil {
 		return whole
 	}
-	if r.kind == plumbing.TreeObject && p.treeReads.Add(1) == manyReads {
-		if info, err := p.file.Stat(); err == nil && info.Size() <= small {
+	if tiny && m.reads.Add(1) == manyReads {
+		if info, err := file.Stat(); err == nil && info.Size() <= small {
 			data := make([]byte, info.Size())
-			if _, err := p.file.ReadAt(data, 0); err == nil {
-				p.whole.Store(bytes.NewReader(data))
+			if _, err := file.ReadAt(data, 0); err == nil {
+				m.whole.Store(bytes.NewReader(data))
 			}
 		}
 	}
-	return p.file
+	return file
 }
 
 type checkedReader struct {

@@ -1,6 +1,6 @@
 //go:build !linux && !darwin
 
-package project
+package store
 
 import "io/fs"
 

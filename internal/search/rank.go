@@ -1,0 +1,204 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/skillmoor/skillmoor/internal/skill"
+)
+
+// Filter limits a search to the skills that have, for each of its items, one of those labels.
+type Filter [][]Label
+
+// Search returns the best skills of some indexes for a query, and how many matched at all.
+// Where scores are equal, an earlier index comes first.
+func Search(indexes []*Index, text string, filter Filter, limit int) (hits []Hit, matches int, err error) {
+	r, err := rank(indexes, text, filter)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer r.release()
+	groups, matches := r.best(r.scores, limit)
+	hits, err = r.hits(groups)
+	return hits, matches, err
+}
+
+// ranking is a query, looked up in some indexes. Their skills are numbered one after another.
+type ranking struct {
+	*query
+	*scratch
+	indexes []*Index
+	starts  []int // the number of each index's first skill
+	rows    []row
+	refused []bool // by the filter
+	scores  []float32
+}
+
+var scratches = sync.Pool{New: func() any { return &scratch{} }}
+
+func (r *ranking) release() {
+	r.postings = r.postings[:0]
+	scratches.Put(r.scratch)
+}
+
+func rank(indexes []*Index, text string, filter Filter) (*ranking, error) {
+	if err := CheckQuery(text); err != nil {
+		return nil, err
+	}
+	r := &ranking{query: parse(text), scratch: scratches.Get().(*scratch), indexes: indexes}
+	for _, x := range indexes {
+		r.starts, r.rows = append(r.starts, len(r.rows)), slices.Grow(r.rows, x.Count)
+		for i := range x.Count {
+			r.rows = append(r.rows, x.row(i))
+		}
+	}
+	if err := cmp.Or(r.lookUpAll(), r.forgiveTypos(), r.applyFilter(filter)); err != nil {
+		return nil, err
+	}
+	r.score()
+	return r, r.favourName(text)
+}
+
+// lookUpAll finds the postings of each term that does not have them yet.
+func (r *ranking) lookUpAll() error {
+	for _, w := range r.terms {
+		if w.postings == nil {
+			if err := r.lookUp(w); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *ranking) lookUp(w *wanted) (err error) {
+	having := 0
+	w.postings = make([][]posting, len(r.indexes))
+	for i, x := range r.indexes {
+		if w.postings[i], err = x.lookUp(w.term, r.scratch); err != nil {
+			return err
+		}
+		having += len(w.postings[i])
+	}
+	// Among a handful of skills every word is common, or rare, by chance.
+	const fewest = 20
+	w.weigh(having, max(len(r.rows), fewest, having))
+	return nil
+}
+
+// each visits the skills that have a term.
+func (r *ranking) each(w *wanted, visit func(skill int, p posting)) {
+	for i, postings := range w.postings {
+		start := r.starts[i]
+		for _, p := range postings {
+			visit(start+p.skill(), p)
+		}
+	}
+}
+
+// forgiveTypos adds the names that a word may have meant, if no skill says it is about that word.
+func (r *ranking) forgiveTypos() error {
+	const shortQuery, mostGuessed = 8, 16
+	short, guessed := len(r.words) <= shortQuery, 0
+	for _, w := range r.terms {
+		if w.spelling == "" || guessed == mostGuessed || r.isKnown(w, short) {
+			continue
+		}
+		g := newGuesses(w.spelling, short)
+		if g.tolerated == 0 {
+			continue
+		}
+		guessed++
+		for _, x := range r.indexes {
+			v, err := x.vocabulary()
+			if err != nil {
+				return err
+			}
+			g.consider(v)
+		}
+		for _, guess := range g.likeliest() {
+			for meant := range r.lexicon.words(guess) {
+				r.addWord(meant, w.term, guessShare, w.spelling)
+			}
+		}
+	}
+	return r.lookUpAll()
+}
+
+// isKnown reports whether skills use a word. A few bodies do not count against a short
+// query: among thousands, some will have made the same typo.
+func (r *ranking) isKnown(w *wanted, short bool) bool {
+	having := 0
+	for _, postings := range w.postings {
+		if having += len(postings); slices.ContainsFunc(postings, func(p posting) bool { return !short || p.field().declares() }) {
+			return true
+		}
+	}
+	return having*1000 > len(r.rows)
+}
+
+func (r *ranking) applyFilter(filter Filter) error {
+	r.refused = make([]bool, len(r.rows))
+	for _, labels := range filter {
+		passed := make([]bool, len(r.rows))
+		for _, label := range labels {
+			if err := r.eachLabelled(label, func(skill int) { passed[skill] = true }); err != nil {
+				return err
+			}
+		}
+		for skill, ok := range passed {
+			r.refused[skill] = r.refused[skill] || !ok
+		}
+	}
+	return nil
+}
+
+func (r *ranking) eachLabelled(label Label, visit func(skill int)) error {
+	w := &wanted{term: label.term()}
+	err := r.lookUp(w)
+	r.each(w, func(skill int, _ posting) { visit(skill) })
+	return err
+}
+
+func (w *wanted) earns(p posting) float32 {
+	return float32(w.weight * float32(p.strength()) * (1.0 / fullStrength))
+}
+
+// score sums what each term earns, and adds a bonus for a name that the query spells out.
+func (r *ranking) score() {
+	type named struct{ rarity, words float32 }
+	names := make([]named, len(r.rows))
+	r.scores = make([]float32, len(r.rows))
+	for _, w := range r.terms {
+		for i, postings := range w.postings {
+			scores, names := r.scores[r.starts[i]:], names[r.starts[i]:]
+			for _, p := range postings {
+				if scores[p.skill()] += w.earns(p); p.field() == inName && w.shown != "" {
+					names[p.skill()].rarity += w.rarity
+					names[p.skill()].words++
+				}
+			}
+		}
+	}
+	// The bonus grows with the query, as the scores that it has to tell apart do.
+	const nameBonus, typicalTerms = 0.25, 30
+	bonus := float32(nameBonus * math.Sqrt(float64(len(r.terms))/typicalTerms))
+	for skill, name := range names {
+		if name.words > 0 {
+			part := min(name.words/float32(r.rows[skill].nameWords), 1)
+			r.scores[skill] += float32(bonus * name.rarity * part * part)
+		}
+	}
+}
+
+// favourName puts first the skills whose name the whole query is.
+func (r *ranking) favourName(text string) error {
+	const longestName = 200
+	if len(text) > longestName || len(r.scores) == 0 {
+		return nil
+	}
+	lead := slices.Max(r.scores)
+	return r.eachLabelled(Label{ByName, skill.LegalName(text)}, func(skill int) { r.scores[skill] += max(lead/2, lead-r.scores[skill]) + 0.01 })
+}

@@ -1,0 +1,222 @@
+package search
+
+import (
+	"iter"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
+	"github.com/blevesearch/snowballstem/russian"
+	"golang.org/x/text/unicode/norm"
+)
+
+// term is the hash of what the index looks up: a stem, two neighbouring stems, or a label.
+type term uint64
+
+// termOf is FNV-1a, mixed so that the top bits, which place a term in the index, vary.
+func termOf(text string) term {
+	hash := uint64(14695981039346656037)
+	for i := range len(text) {
+		hash = (hash ^ uint64(text[i])) * 1099511628211
+	}
+	return mix(hash)
+}
+
+func pairOf(first, second term) term { return mix(uint64(first)*31 + uint64(second)>>1) }
+
+func mix(hash uint64) term {
+	hash = (hash ^ hash>>32) * 0x9E3779B97F4A7C15
+	return term(hash ^ hash>>29)
+}
+
+// word is what one spelling comes to.
+type word struct {
+	folded string // in lower case, with no accents
+	term   term   // zero for a word that says nothing, such as "the"
+	humps  []term // for DeepStream, deep and stream
+	// glyph is set for one character of a script that puts no spaces between words.
+	glyph bool
+}
+
+// gap is what stands between a word and the one before it.
+type gap int
+
+const (
+	touching gap = iota
+	hyphen
+	space
+	pause // punctuation or a line's start: the two words are no phrase
+)
+
+// lexicon splits text into words. It remembers each spelling, because stemming is slow.
+// It is for one goroutine.
+type lexicon map[string]*word
+
+func (l lexicon) words(text string) iter.Seq2[*word, gap] {
+	return func(yield func(*word, gap) bool) {
+		text := norm.NFKC.String(text)
+		before := pause
+		for i := 0; i < len(text); {
+			end := wordEnd(text, i)
+			if end > i {
+				if !yield(l.word(text[i:end]), before) {
+					return
+				}
+				i, before = end, touching
+				continue
+			}
+			r, size := utf8.DecodeRuneInString(text[i:])
+			switch i += size; {
+			case r == '-' && before == touching:
+				before = hyphen
+			case isPause(r), r == '.' && wordEnd(text, i) == i:
+				before = pause
+			default:
+				before = max(before, space)
+			}
+		}
+	}
+}
+
+func isPause(r rune) bool {
+	switch r {
+	case '\n', ',', ';', ':', '|', '(', ')', '!', '?', '。', '、':
+		return true
+	}
+	return false
+}
+
+// wordEnd returns the end of the word at start, which is start if there is none.
+func wordEnd(text string, start int) int {
+	i, glyph := start, false
+	for i < len(text) {
+		if c := text[i]; c < utf8.RuneSelf {
+			if glyph || c|0x20-'a' >= 26 && c-'0' >= 10 {
+				break
+			}
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(text[i:])
+		if i == start || !unicode.IsMark(r) {
+			if glyph || !unicode.IsLetter(r) && !unicode.IsDigit(r) || isGlyph(r) && i > start {
+				break
+			}
+			glyph = isGlyph(r)
+		}
+		i += size
+	}
+	if i == start+1 { // C++, C# and F# are not C and F
+		for _, suffix := range []string{"++", "#"} {
+			if strings.HasPrefix(text[i:], suffix) {
+				return i + len(suffix)
+			}
+		}
+	}
+	return i
+}
+
+// isGlyph counts Korean in: it has spaces, but its particles stick to the word before them.
+func isGlyph(r rune) bool {
+	const firstThai, longVowel = 0x0E00, 'ー'
+	return r >= firstThai && (r == longVowel ||
+		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
+}
+
+func (l lexicon) word(spelling string) *word {
+	const longest, most = 48, 100_000 // a longer one is a hash or Base64
+	w := l[spelling]
+	if w != nil {
+		return w
+	}
+	if len(spelling) > longest {
+		return &word{}
+	}
+	if len(l) == most {
+		clear(l)
+	}
+	spelling = strings.Clone(spelling) // or it would keep its whole file in memory
+	first, _ := utf8.DecodeRuneInString(spelling)
+	w = &word{folded: fold(spelling), glyph: isGlyph(first)}
+	if w.folded != spelling && w.folded == strings.ToLower(spelling) {
+		w.term = l.word(w.folded).term
+	} else if isSmallNumber := len(spelling) < 3 && strings.Trim(spelling, "0123456789") == ""; !isSmallNumber && !englishFillers()[w.folded] {
+		w.term = termOf(stem(w.folded))
+	}
+	for _, hump := range humpsOf(spelling) {
+		if t := l.word(hump).term; len(hump) > 2 && t != 0 {
+			w.humps = append(w.humps, t)
+		}
+	}
+	l[spelling] = w
+	return w
+}
+
+func humpsOf(spelling string) (humps []string) {
+	start := 0
+	for i := 1; i < len(spelling); i++ {
+		if spelling[i]-'A' < 26 && spelling[i-1]-'a' < 26 {
+			humps, start = append(humps, spelling[start:i]), i
+		}
+	}
+	if start == 0 {
+		return nil
+	}
+	return append(humps, spelling[start:])
+}
+
+// unaccented are the letters whose accent Unicode does not split off.
+var unaccented = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "ς", "σ")
+
+// fold drops case, and marks where they are accents. In Devanagari or Thai they are vowels.
+func fold(spelling string) string {
+	lower := strings.ToLower(spelling)
+	if len(lower) == utf8.RuneCountInString(lower) {
+		return lower
+	}
+	accents := false
+	return norm.NFC.String(strings.Map(func(r rune) rune {
+		if !unicode.IsMark(r) {
+			accents = unicode.In(r, unicode.Latin, unicode.Greek, unicode.Cyrillic, unicode.Arabic, unicode.Hebrew)
+		} else if accents {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(unaccented.Replace(lower))))
+}
+
+// stem takes every word in Latin letters for English. French loses its plurals and most of
+// its endings that way too, and a query need not be in its skill's language.
+func stem(folded string) string {
+	env := snowballstem.NewEnv(folded)
+	switch first, _ := utf8.DecodeRuneInString(folded); {
+	case unicode.Is(unicode.Cyrillic, first):
+		russian.Stem(env)
+	case first < utf8.RuneSelf && !strings.ContainsAny(folded, "0123456789"):
+		english.Stem(env)
+	}
+	return env.Current()
+}
+
+func setOf(words string) func() map[string]bool {
+	return sync.OnceValue(func() map[string]bool {
+		set := map[string]bool{}
+		for w := range strings.FieldsSeq(words) {
+			set[w] = true
+		}
+		return set
+	})
+}
+
+// englishFillers are words that no search means, with the pieces that an apostrophe leaves.
+var englishFillers = setOf(`
+	a an the this that these those some any all each both few more most other such same own
+	i me my myself we our you your he him his she her it its itself they them their
+	am is are was were be been being do does did doing have has had having
+	can could should will would what when where which while who whom why how
+	about above after again at before between by during for from in into of off on out over through to under until with
+	also and as because but further here if just no nor not now once only or so than then there too very
+	s t m d re ve ll don doesn didn isn won`)
