@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/BurntSushi/toml"
+
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/internal/tomldoc"
@@ -29,7 +31,7 @@ func (m *Manifest) Edit(change func(*Manifest)) (*Manifest, error) {
 		}
 		for _, name := range sortedKeys(after[table]) {
 			if value := after[table][name]; value != before[table][name] {
-				doc.Set(table, name, value, manifestTables[i+1:]...)
+				doc.Set(toml.Key{table}, name, value, manifestTables[i+1:]...)
 			}
 		}
 	}

@@ -20,6 +20,8 @@ type Manifest struct {
 	Providers map[string]Provider
 	// Skills are keyed by the name of the installed folder.
 	Skills map[string]Request
+	// SchemaDirs are the project's folders whose documents the MCP server hands out.
+	SchemaDirs []string
 
 	dir   string
 	saved []byte
@@ -93,7 +95,9 @@ type (
 func manifestKeys(table toml.Key) []string {
 	switch {
 	case len(table) == 0:
-		return []string{"install", "providers", "skills"}
+		return []string{"install", "providers", "skills", "mcp"}
+	case table[0] == "mcp":
+		return []string{"schema_dirs"}
 	case table[0] == "install":
 		return []string{"agents"}
 	case table[0] == "providers":
@@ -110,6 +114,9 @@ func (p *manifestParser) parse() (err error) {
 		} `toml:"install"`
 		Providers map[string]toml.Primitive `toml:"providers"`
 		Skills    map[string]toml.Primitive `toml:"skills"`
+		MCP       struct {
+			SchemaDirs []string `toml:"schema_dirs"`
+		} `toml:"mcp"`
 	}
 	if p.meta, err = toml.Decode(p.text, &raw); err != nil {
 		if line := p.conflictLine(); line > 0 {
@@ -136,6 +143,13 @@ func (p *manifestParser) parse() (err error) {
 	p.m.Agents = raw.Install.Agents
 	if err := p.checkAgents(toml.Key{"install", "agents"}, p.m.Agents); err != nil {
 		return err
+	}
+	for _, dir := range raw.MCP.SchemaDirs {
+		clean := path.Clean(strings.ReplaceAll(dir, `\`, "/"))
+		if !validPath(clean) || clean == "." {
+			return p.errorAt(toml.Key{"mcp", "schema_dirs"}, "%q is not a folder below the project's", dir).WithHint("give a relative path, such as _model")
+		}
+		p.m.SchemaDirs = append(p.m.SchemaDirs, clean)
 	}
 	for _, name := range sortedKeys(providers) {
 		if p.m.Providers[name], err = p.provider(name, providers[name]); err != nil {

@@ -94,7 +94,7 @@ func (r *Registry) Prune(kept []Keep) error {
 			err = errors.Join(err, objects.Keep(func(id plumbing.Hash) bool { return ids[id] }))
 		}
 	}
-	return errors.Join(err, r.cache.RemoveAbandoned())
+	return errors.Join(err, r.cache.RemoveIndexes(), r.cache.RemoveAbandoned())
 }
 
 // trace adds the objects that are read in finding and installing the skill. What is
@@ -157,6 +157,9 @@ func (r *Registry) CheckoutFile(s *Snapshot, name string) (string, error) {
 	dir, err := r.Checkout(&Package{snapshot: s, files: []file{{base, n}}, sizes: []int64{size}})
 	return filepath.Join(dir, base), err
 }
+
+// CacheDir returns the folder that changes whenever the cache gains something from the provider.
+func (p *Provider) CacheDir() string { return p.objects.Dir() }
 
 // Fetched reports whether anything was asked of the provider, because the cache lacked it.
 func (p *Provider) Fetched() bool {

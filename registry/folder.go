@@ -15,6 +15,7 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/gitfetch"
 	"github.com/skillmoor/skillmoor/internal/gitignore"
+	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
 )
 
@@ -24,15 +25,39 @@ import (
 func Folder(root, dir string) (*Snapshot, string, error) {
 	within, err := filepath.Rel(root, dir)
 	within = filepath.ToSlash(within)
-	v := &diskView{dir: root, named: within, ignores: gitignore.For(root)}
+	rules := gitignore.For(root)
+	v := &diskView{dir: root, ignored: func(name string, isDir bool) bool { return rules.Ignored(name, isDir, within) }}
 	return newSnapshot(v, dir, filepath.Base(root), plumbing.ZeroHash), within, err
+}
+
+// Copy returns the skill in a folder that skillmoor installed, less the paths that are
+// ignored. dir is where the skill is in its provider. Nothing outside the folder is read.
+func Copy(folder, dir string, ignored func(name string) bool) (*Offer, *Package, error) {
+	v := &diskView{dir: folder, ignored: func(name string, _ bool) bool { return ignored(name) }}
+	pkg, err := newSnapshot(v, folder, filepath.Base(folder), plumbing.ZeroHash).Package(".")
+	if err != nil {
+		return nil, nil, err
+	}
+	offer := &Offer{Skill: pkg.Skill, Snapshot: pkg.snapshot, Path: dir, ManifestPath: path.Join(dir, pkg.Skill.Manifest)}
+	for _, f := range pkg.files {
+		if !skill.MayBeCanarchy(path.Base(f.name)) {
+			continue
+		}
+		data, err := pkg.Read(f.name)
+		if err != nil {
+			return nil, nil, err
+		}
+		if c, broken := skill.ReadCanarchy(path.Base(f.name), data); c != nil && broken == nil && path.Dir(c.Entry) == dir {
+			offer.Skill, offer.ManifestPath = c.Describe(*pkg.Skill, path.Base(dir)), path.Join(dir, f.name)
+		}
+	}
+	return offer, pkg, nil
 }
 
 // diskView is a folder on disk.
 type diskView struct {
 	dir      string
-	named    string
-	ignores  *gitignore.Rules
+	ignored  func(name string, isDir bool) bool
 	listings sync.Map // path to []gitfetch.TreeEntry
 }
 
@@ -49,7 +74,7 @@ func (v *diskView) list(dir node) ([]gitfetch.TreeEntry, error) {
 	var entries []gitfetch.TreeEntry
 	for _, file := range found {
 		name := path.Join(dir.path, file.Name())
-		if file.Name() == ".git" || v.ignores.Ignored(name, file.IsDir(), v.named) {
+		if file.Name() == ".git" || v.ignored(name, file.IsDir()) {
 			continue
 		}
 		mode, err := gitMode(file)

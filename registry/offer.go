@@ -31,38 +31,40 @@ type Offer struct {
 
 // read returns the skill at a place. If it cannot be read, the error is a *skill.Problem.
 func (s *Snapshot) read(p *place) (*Offer, error) {
-	return s.offers.get(p.dir.path+"\x00"+p.canarchyPath, func() (*Offer, error) {
-		if p.broken != nil {
-			return nil, p.broken
+	return s.offers.get(p.dir.path+"\x00"+p.canarchyPath, func() (*Offer, error) { return s.readOffer(p) })
+}
+
+func (s *Snapshot) readOffer(p *place) (*Offer, error) {
+	if p.broken != nil {
+		return nil, p.broken
+	}
+	if err := s.view.require(p.manifests, gitfetch.MaxUnpacked); err != nil {
+		return nil, err
+	}
+	if original, err := s.original(p); err != nil {
+		return nil, err
+	} else if original != nil {
+		p = original
+	}
+	for part := range strings.SplitSeq(p.dir.path, "/") { // the lock must be able to hold the path
+		if why := unsafeName(part); why != "" && p.dir.path != "." {
+			return nil, refuse(p.dir, "unsafe-path", "this path cannot be pinned: %s", why)
 		}
-		if err := s.view.require(p.manifests, gitfetch.MaxUnpacked); err != nil {
-			return nil, err
-		}
-		if original, err := s.original(p); err != nil {
-			return nil, err
-		} else if original != nil {
-			p = original
-		}
-		for part := range strings.SplitSeq(p.dir.path, "/") { // the lock must be able to hold the path
-			if why := unsafeName(part); why != "" && p.dir.path != "." {
-				return nil, refuse(p.dir, "unsafe-path", "this path cannot be pinned: %s", why)
-			}
-		}
-		found, err := s.readSkill(p)
-		if err != nil {
-			return nil, err
-		}
-		offer := &Offer{Skill: found, Snapshot: s, Path: p.dir.path, ManifestPath: path.Join(p.dir.path, found.Manifest), dir: p.dir}
-		if p.dir.path == "." { // a clone's folder can have any name
-			found.Warnings = slices.DeleteFunc(found.Warnings, func(w fault.Warning) bool { return w.Code == skill.NameMismatch })
-		}
-		if p.canarchy != nil {
-			offer.Skill, offer.ManifestPath = p.canarchy.Describe(*found, s.folderName(p.dir.path)), p.canarchyPath
-		} else if found.Manifest == skill.Markdown { // however it is spelled
-			offer.ManifestPath = p.manifests[0].path
-		}
-		return offer, nil
-	})
+	}
+	found, err := s.readSkill(p)
+	if err != nil {
+		return nil, err
+	}
+	offer := &Offer{Skill: found, Snapshot: s, Path: p.dir.path, ManifestPath: path.Join(p.dir.path, found.Manifest), dir: p.dir}
+	if p.dir.path == "." { // a clone's folder can have any name
+		found.Warnings = slices.DeleteFunc(found.Warnings, func(w fault.Warning) bool { return w.Code == skill.NameMismatch })
+	}
+	if p.canarchy != nil {
+		offer.Skill, offer.ManifestPath = p.canarchy.Describe(*found, s.folderName(p.dir.path)), p.canarchyPath
+	} else if found.Manifest == skill.Markdown { // however it is spelled
+		offer.ManifestPath = p.manifests[0].path
+	}
+	return offer, nil
 }
 
 // original returns the place that p stands for, if all that p holds is a symlink to

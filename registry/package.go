@@ -185,11 +185,26 @@ func (p *Package) Borrowed() []string {
 	return paths
 }
 
+// Size returns the length of one of the files, and whether the skill has it.
+func (p *Package) Size(name string) (int64, bool) {
+	if i, found := p.find(name); found {
+		return p.sizes[i], true
+	}
+	return 0, false
+}
+
+func (p *Package) find(name string) (int, bool) {
+	return slices.BinarySearchFunc(p.files, name, func(f file, name string) int { return strings.Compare(f.name, name) })
+}
+
 // Read returns one of the files, or nil if it is larger than a manifest may be.
-func (p *Package) Read(name string) ([]byte, error) {
-	i, found := slices.BinarySearchFunc(p.files, name, func(f file, name string) int { return strings.Compare(f.name, name) })
-	if !found || p.sizes[i] > skill.MaxManifest {
+func (p *Package) Read(name string) ([]byte, error) { return p.ReadUpTo(name, skill.MaxManifest) }
+
+// ReadUpTo returns one of the files, or nil if it is larger than the limit.
+func (p *Package) ReadUpTo(name string, limit int64) ([]byte, error) {
+	i, found := p.find(name)
+	if !found || p.sizes[i] > limit {
 		return nil, nil
 	}
-	return p.snapshot.readStart(p.files[i].node, skill.MaxManifest+1)
+	return p.snapshot.readStart(p.files[i].node, limit+1)
 }

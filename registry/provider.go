@@ -140,10 +140,13 @@ func (p *Provider) Snapshot(commit plumbing.Hash) *Snapshot {
 	return p.snapshots[commit]
 }
 
+// GoOnline is the hint of an error that says only what the cache lacks.
+const GoOnline = "run this once without --offline"
+
 // await returns the error that has m fetched or, offline, the one that says what is not cached.
 func (p *Provider) await(m *missing, what string) error {
 	if p.registry.network == Offline {
-		return fault.New(fault.CacheMiss, "the cache lacks %s of %s", what, p.Name).WithHint("run this once without --offline")
+		return fault.New(fault.CacheMiss, "the cache lacks %s of %s", what, p.Name).WithHint(GoOnline)
 	}
 	m.provider = p
 	return m

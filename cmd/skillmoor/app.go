@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/envelope"
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/library"
 	"github.com/skillmoor/skillmoor/internal/project"
 	"github.com/skillmoor/skillmoor/registry"
 )
@@ -21,6 +22,7 @@ const (
 	jobChange = "Change"
 	jobFind   = "Find"
 	jobAuthor = "Author"
+	jobServe  = "Serve"
 	jobHelp   = "Help"
 )
 
@@ -30,12 +32,12 @@ func commands() []*cli.Command {
 		outdatedCommand(), updateCommand(), diffCommand(), resolveCommand(), treeCommand(), whyCommand(),
 		activeCommand("activate", "Put deactivated skills back in the agent folders", true),
 		activeCommand("deactivate", "Keep skills locked and cached, but out of the agent folders", false),
-		providerCommand(), fetchCommand(), cacheCommand(),
+		providerCommand(), searchCommand(), recommendCommand(), fetchCommand(), checkCommand(), cacheCommand(),
 		newCommand(), validateCommand(), linkCommand(), unlinkCommand(), publishCommand(),
 		markCommand("deprecate", "Have releases warn whoever uses them", registry.Deprecated),
 		markCommand("yank", "Keep releases from being newly chosen", registry.Yanked),
 		markCommand("quarantine", "Have releases refused, even from a lock", registry.Quarantined),
-		versionCommand(),
+		mcpCommand(), versionCommand(),
 	}
 }
 
@@ -70,21 +72,37 @@ func run(ctx context.Context, args []string) int {
 
 // action makes a command's action from an operation, and the way to show its result as text.
 func action[T any](operate func(*cli.Context, *project.Project) (*T, error), show func(*page, *T)) cli.ActionFunc {
+	return perform(show, func(c *cli.Context, options project.Options) (*T, []fault.Warning, error) {
+		p := project.New(options)
+		defer p.Close()
+		data, err := operate(c, p)
+		return data, p.Warnings(), err
+	})
+}
+
+// question is action for a command that asks the library, as its MCP tool does.
+func question[T any](ask func(*cli.Context, *library.Reader) (*T, error), show func(*page, *T)) cli.ActionFunc {
+	return perform(show, func(c *cli.Context, options project.Options) (*T, []fault.Warning, error) {
+		r := library.New(library.Options{Options: options, Version: ownVersion()}).Reader()
+		data, err := ask(c, r)
+		return data, r.Warnings(), err
+	})
+}
+
+func perform[T any](show func(*page, *T), work func(*cli.Context, project.Options) (*T, []fault.Warning, error)) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		bars := newProgress()
-		p := project.New(project.Options{
+		data, warnings, err := work(c, project.Options{
 			Dir: c.String("project"), Global: c.Bool("global"), Offline: c.Bool("offline"), Progress: bars.reporter(),
 			Waiting: func() { note("waiting for another skillmoor to finish with this project") },
 			Confirm: confirmer(c, bars),
 		})
-		data, err := operate(c, p)
-		p.Close()
 		bars.finish()
 		if err != nil && c.Err() != nil {
 			err = fault.New(fault.IOFailed, "interrupted, with nothing changed")
 		}
 		command := strings.TrimPrefix(c.Command.HelpName, c.App.Name+" ")
-		if status := emit(formatOf(c.Bool), envelope.New(command, data, p.Warnings(), err), show); status != 0 {
+		if status := emit(formatOf(c.Bool), envelope.New(command, data, warnings, err), show); status != 0 {
 			return exitStatus(status)
 		}
 		return nil
@@ -93,6 +111,13 @@ func action[T any](operate func(*cli.Context, *project.Project) (*T, error), sho
 
 // version is set by the linker in a release.
 var version string
+
+func ownVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok && strings.HasPrefix(info.Main.Version, "v") && !strings.HasPrefix(info.Main.Version, "v0.0.0-") {
+		return info.Main.Version[1:]
+	}
+	return cmp.Or(version, "0.1.0-dev")
+}
 
 type versionData struct {
 	Version string `json:"version"`
@@ -103,10 +128,7 @@ func versionCommand() *cli.Command {
 		Name: "version", Category: jobHelp, Usage: "Print the version", Description: "Example: skillmoor version --json",
 		Flags: flags(), Before: arguments(0, 0),
 		Action: action(func(*cli.Context, *project.Project) (*versionData, error) {
-			if info, ok := debug.ReadBuildInfo(); version == "" && ok && strings.HasPrefix(info.Main.Version, "v") {
-				return &versionData{info.Main.Version[1:]}, nil
-			}
-			return &versionData{cmp.Or(version, "0.1.0-dev")}, nil
+			return &versionData{ownVersion()}, nil
 		}, func(p *page, v *versionData) { p.line("skillmoor " + v.Version) }),
 	}
 }

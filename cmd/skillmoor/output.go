@@ -130,6 +130,9 @@ func (p *page) spans(spans ...span) {
 
 func (p *page) line(s string) { p.spans(span{text: s}) }
 
+// clipped prints a line that, on a terminal, is cut to fit.
+func (p *page) clipped(s span) { p.table([][]span{{s}}) }
+
 // done says what a command did or, in a dry run, would do. After a failure it says nothing.
 func (p *page) done(dryRun bool, did, would, what string) {
 	if dryRun {

@@ -24,11 +24,18 @@ type Envelope[T any] struct {
 
 // New wraps a command's outcome. data may be nil, and may come with an error.
 func New[T any](command string, data *T, warnings []fault.Warning, err error) Envelope[T] {
+	return Envelope[T]{OK: err == nil, Command: command, Data: data, Warnings: warnings, Errors: Failures(err)}
+}
+
+// Failures returns copies of the errors in err that are fit to show: any message may quote
+// a password that the user typed.
+func Failures(err error) []*fault.Error {
 	errs := fault.List(err)
-	for _, e := range errs { // any message may quote what the user typed
-		e.Message, e.Hint = source.RedactURLs(e.Message), source.RedactURLs(e.Hint)
+	for i, e := range errs {
+		errs[i] = new(*e)
+		errs[i].Message, errs[i].Hint = source.RedactURLs(e.Message), source.RedactURLs(e.Hint)
 	}
-	return Envelope[T]{OK: err == nil, Command: command, Data: data, Warnings: warnings, Errors: errs}
+	return errs
 }
 
 // Exit returns the exit status. Where errors differ, the highest wins: a failed check
@@ -80,8 +87,10 @@ func fillEmpty(v reflect.Value) {
 		if v.IsNil() {
 			v.Set(reflect.MakeSlice(v.Type(), 0, 0))
 		}
-		for i := range v.Len() {
-			fillEmpty(v.Index(i))
+		if kind := v.Type().Elem().Kind(); kind != reflect.Uint8 && kind != reflect.String {
+			for i := range v.Len() {
+				fillEmpty(v.Index(i))
+			}
 		}
 	default:
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/search"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/lock"
@@ -65,8 +66,9 @@ func (p *Project) CacheRefresh(ctx context.Context, only string) (*CacheEntries,
 		tip, _, err := provider.Branch(branch)
 		if err == nil {
 			_, noticesErr := provider.Notices(branch)
+			_, stockErr := tip.Stock(search.Files) // so that a search can be offline
 			_, err = tip.Catalog(".")
-			err = errors.Join(err, noticesErr)
+			err = errors.Join(err, stockErr, noticesErr)
 		}
 		if err != nil {
 			return registry.Cached{}, err
@@ -110,6 +112,10 @@ func VerifyCache() (*CacheChecked, error) {
 	}
 	total := &CacheChecked{}
 	if total.Damaged, err = cache.RepairCheckouts(); err != nil {
+		return nil, err
+	}
+	indexes, err := cache.RepairIndexes()
+	if total.Damaged += indexes; err != nil {
 		return nil, err
 	}
 	for _, objects := range all {

@@ -107,7 +107,7 @@ func (p *Project) wanted(ctx context.Context, ts *targets, key string) (*found, 
 		if o != nil && !o.locked {
 			pin = l.pin
 		} else if better, _ := r.passedOver(s, r.ranges()[s]); o != nil && better == nil {
-			return registry.Do(ctx, func() (*found, error) { return p.findLocked(p.manifest, p.lock, key) })
+			return registry.Do(ctx, func() (*found, error) { return p.findHeld(key) })
 		}
 	}
 	entry := p.lock.Skills[key]
@@ -127,11 +127,11 @@ func (p *Project) wanted(ctx context.Context, ts *targets, key string) (*found, 
 
 // side returns the version of a skill that an argument of diff names.
 func (ts *targets) side(ctx context.Context, arg string) (*found, error) {
-	if source.IsPath(arg) {
+	if source.IsPath(arg) && !ts.options.RefsOnly {
 		return ts.sideOnDisk(arg)
 	}
 	if key, ok := ts.keyOf(arg); ok && !strings.Contains(arg, "@") && ts.answers(key, arg) {
-		return registry.Do(ctx, func() (*found, error) { return ts.findLocked(ts.manifest, ts.lock, key) })
+		return registry.Do(ctx, func() (*found, error) { return ts.findHeld(key) })
 	}
 	name, at, _ := strings.Cut(arg, "@")
 	if source.IsURL(arg) && !ts.isRef(arg) {

@@ -2,11 +2,14 @@ package project
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 )
@@ -78,6 +81,44 @@ func (p *Project) answers(key, name string) bool {
 	ref, _ := lock.ParseRef(name)
 	return locked && (entry.IsPath() && p.manifest.Skills[key].Path == entry.Path || p.manifest.SameSource(entry)) &&
 		(ref.Range == "" || lock.Requirement(ref.Range).Allows(entry.Version))
+}
+
+// findHeld is findLocked, except that an installed folder with the locked digest will do
+// where the cache lacks the skill and nothing may be fetched.
+func (p *Project) findHeld(key string) (*found, error) {
+	f, missed := p.findLocked(p.manifest, p.lock, key)
+	if !fault.Is(missed, fault.CacheMiss) {
+		return f, missed
+	}
+	w, err := p.want(p.manifest, p.lock, key)
+	if err != nil {
+		return nil, err
+	}
+	dirs, _ := p.folders().of(p.placed()[key].all, w.claims) // a folder that cannot be found holds nothing
+	for _, dir := range dirs {
+		for _, ignored := range []func(string) bool{among(nil), func(name string) bool { return bytecodeDir(name) != "" }} {
+			if f := w.copyIn(filepath.Join(dir, key), ignored); f != nil {
+				return f, w.checkClaims(f.pkg.Skill, f.files)
+			}
+		}
+	}
+	return nil, fault.New(fault.CacheMiss, "%s is not in the cache, and no installed folder has its digest", key).WithHint("run skillmoor fetch %s", text.Arg(key))
+}
+
+// copyIn returns the skill as a folder holds it, or nil unless that is what the lock says.
+func (w *want) copyIn(dir string, ignored func(string) bool) *found {
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+		return nil
+	}
+	offer, pkg, err := registry.Copy(dir, w.entry.Path, ignored)
+	if err != nil {
+		return nil
+	}
+	files, err := pkg.Listing()
+	if files = files.WithExecutables(w.Executables); err != nil || files.Digest() != w.Digest {
+		return nil
+	}
+	return &found{want: w, locked: true, offer: offer, pkg: pkg, files: files}
 }
 
 func (p *Project) findLocked(m *lock.Manifest, l *lock.Lock, key string) (*found, error) {

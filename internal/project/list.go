@@ -41,9 +41,7 @@ func (p *Project) List(ctx context.Context) (*Listed, error) {
 }
 
 func (p *Project) list(ctx context.Context) (*Listed, error) {
-	for _, outdated := range fault.List(p.lock.Check(p.manifest)) {
-		p.warn(fault.Warn("lock-outdated", "%s: %s", outdated.Message, outdated.Details[0]).WithHint("skillmoor install"))
-	}
+	p.warnIfOutdated()
 	if err := p.checkNotices(p.manifest, p.lock, among(nil)); err != nil {
 		return nil, err
 	}
@@ -60,7 +58,7 @@ func (p *Project) list(ctx context.Context) (*Listed, error) {
 	for i, w := range pl.wants {
 		tokens[w.key] = counts[i]
 	}
-	listed, placed := &Listed{}, placements(p.manifest, p.lock)
+	listed, placed := &Listed{}, p.placed()
 	for _, key := range sortedKeys(p.lock.Skills) {
 		s := ListedSkill{Name: key, Entry: p.lock.Skills[key], Active: placed[key].active != nil, State: Stale, Tokens: tokens[key]}
 		if s.Active {
@@ -77,6 +75,12 @@ func (p *Project) list(ctx context.Context) (*Listed, error) {
 		listed.Skills = append(listed.Skills, s)
 	}
 	return listed, nil
+}
+
+func (p *Project) warnIfOutdated() {
+	for _, outdated := range fault.List(p.lock.Check(p.manifest)) {
+		p.warn(fault.Warn("lock-outdated", "%s: %s", outdated.Message, outdated.Details[0]).WithHint("skillmoor install"))
+	}
 }
 
 // tokensOf estimates the tokens of a skill's name and description, at four bytes each.

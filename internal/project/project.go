@@ -24,8 +24,10 @@ type Options struct {
 	// above the working directory that has a skills.toml.
 	Dir string
 	// Global selects the user's own skills in place of a project's.
-	Global   bool
-	Offline  bool
+	Global  bool
+	Offline bool
+	// RefsOnly keeps an argument from naming a folder or a repository, for a caller who is not the user.
+	RefsOnly bool
 	Progress registry.Progress
 	// Waiting is called if another process has the project, before waiting for it.
 	Waiting func()
@@ -50,6 +52,7 @@ type Project struct {
 	release   func()
 	cached    func() (*registry.Registry, error) // the cache alone, whatever the operation may fetch
 	keysByRef func() map[lock.Ref]string
+	placed    func() map[string]placement // by the files as they were read
 
 	unreachable map[string]bool   // providers that outdated has given up on
 	linking     map[string]string // keys that are to be linked to a folder or, with none, unlinked
@@ -62,6 +65,7 @@ type Project struct {
 func New(options Options) *Project {
 	p := &Project{options: options, release: func() {}}
 	p.keysByRef = sync.OnceValue(p.indexRefs)
+	p.placed = sync.OnceValue(func() map[string]placement { return placements(p.manifest, p.lock) })
 	p.cached = sync.OnceValues(func() (*registry.Registry, error) { return registry.New(registry.Options{Network: registry.Offline}) })
 	return p
 }
@@ -127,22 +131,16 @@ func (p *Project) locate(a access) (err error) {
 	if p.cwd, err = os.Getwd(); err != nil {
 		return err
 	}
-	dir := p.cwd
+	dir, upward, err := p.options.start()
+	if err != nil {
+		return err
+	}
 	switch {
-	case p.options.Global && p.options.Dir != "":
-		return fault.New(fault.Usage, "--global and --project name different projects").WithHint("give one of them")
 	case p.options.Global:
 		if p.home, err = os.UserHomeDir(); err != nil {
 			return err
 		}
-		if dir, err = os.UserConfigDir(); err != nil {
-			return err
-		}
-		dir = filepath.Join(dir, "skillmoor")
-	case p.options.Dir != "":
-		if dir, err = filepath.Abs(p.options.Dir); err != nil {
-			return err
-		}
+	case !upward:
 		if info, err := os.Stat(dir); err == nil && !info.IsDir() || err != nil && !a.here {
 			return fault.New(fault.Usage, "%s is not a folder", p.options.Dir).WithHint("--project takes the folder that holds %s", lock.ManifestFile)
 		}
@@ -156,17 +154,38 @@ func (p *Project) locate(a access) (err error) {
 	return nil
 }
 
+// start returns the folder in which to look for the project, and whether to look above it too.
+func (o Options) start() (dir string, upward bool, err error) {
+	switch {
+	case o.Global && o.Dir != "":
+		return "", false, fault.New(fault.Usage, "--global and --project name different projects").WithHint("give one of them")
+	case o.Global:
+		dir, err = os.UserConfigDir()
+		return filepath.Join(dir, "skillmoor"), false, err
+	}
+	dir, err = filepath.Abs(o.Dir)
+	return dir, o.Dir == "", err
+}
+
+// Files returns every path whose appearing or changing can change which project the
+// options select, or what it says.
+func (o Options) Files() (paths []string) {
+	dir, upward, err := o.start()
+	for ; err == nil; dir = filepath.Dir(dir) {
+		if paths = append(paths, filepath.Join(dir, lock.ManifestFile), filepath.Join(dir, lock.LockFile)); !upward || dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	return paths
+}
+
 func (p *Project) read(a access) error {
 	data, err := p.readFile(lock.ManifestFile)
 	if p.exists = data != nil; err != nil {
 		return err
 	}
-	if !p.exists && !a.optional && !p.options.Global {
-		where := "here or in any folder above"
-		if p.options.Dir != "" {
-			where = "in " + p.options.Dir
-		}
-		return fault.New(fault.Usage, "there is no %s %s", lock.ManifestFile, where).WithHint("start with skillmoor add SOURCE, or skillmoor init")
+	if err := p.checkExists(); err != nil && !a.optional {
+		return err
 	}
 	if p.manifest, err = lock.ParseManifest(data, p.root); err != nil {
 		return err
@@ -184,6 +203,17 @@ func (p *Project) read(a access) error {
 	p.lock, choices, err = lock.Merge(p.lockData, p.manifest)
 	p.warn(choices...)
 	return err
+}
+
+func (p *Project) checkExists() error {
+	if p.exists || p.options.Global {
+		return nil
+	}
+	where := "here or in any folder above"
+	if p.options.Dir != "" {
+		where = "in " + p.options.Dir
+	}
+	return fault.New(fault.Usage, "there is no %s %s", lock.ManifestFile, where).WithHint("start with skillmoor add SOURCE, or skillmoor init")
 }
 
 // readFile returns a file of the project, or nil if there is none.

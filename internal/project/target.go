@@ -41,6 +41,12 @@ func (ts *targets) parse(arg string) (target, error) {
 	t := target{text: arg, within: "."}
 	first, rest, slashed := strings.Cut(arg, "/")
 	_, isProvider := ts.providers[first]
+	if ts.options.RefsOnly {
+		if isProvider && slashed {
+			arg = first + ":" + rest
+		}
+		return ts.parseRef(t, arg)
+	}
 	info, err := os.Stat(arg)
 	isFolder := err == nil && info.IsDir()
 	switch {
@@ -71,7 +77,7 @@ func livesAt(src source.Source, owner string) bool {
 }
 
 func (ts *targets) parseRef(t target, arg string) (_ target, err error) {
-	if source.HasLogin(arg) {
+	if source.HasLogin(arg) && !ts.options.RefsOnly {
 		_, err := source.Parse(arg, ts.cwd)
 		return t, err
 	}

@@ -24,9 +24,14 @@ type Entry struct {
 	// Stamp changes whenever what Read returns does.
 	Stamp string
 	// Read is called, on any goroutine, only if the index does not have the stamp yet.
-	// If it fails, the entry becomes a Problem.
+	// If it fails, the entry becomes a Problem, unless with ErrUnlisted.
 	Read func() (*Document, error)
+	// Releases, if set, gives the location's, which may depend on what the skill declares.
+	Releases func(Card) []Release
 }
+
+// ErrUnlisted leaves out a skill that is sound, but not to be found by searching.
+var ErrUnlisted = errors.New("the skill is not listed")
 
 // Contents are what an index is made of.
 type Contents struct {
@@ -91,7 +96,7 @@ func (b *builder) build(ctx context.Context, name string) (*Index, error) {
 	}
 	b.Problems = slices.Clone(b.Problems)
 	for i, s := range b.skills {
-		if s.err != nil {
+		if s.err != nil && !errors.Is(s.err, ErrUnlisted) {
 			b.Problems = append(b.Problems, ProblemAt(b.Entries[i].Location.Path, s.err))
 		}
 	}
@@ -266,9 +271,14 @@ func (b *builder) number() ([]Record, error) {
 			}
 			s.card, s.row, byFormer[s.former] = &old.Card, b.previous.row(s.former), len(records)
 		}
-		if byEntry[i] = len(records); s.err == nil {
-			records = append(records, Record{*s.card, b.Entries[i].Location})
+		if s.err != nil {
+			continue
 		}
+		entry := b.Entries[i]
+		if entry.Releases != nil {
+			entry.Location.Releases = entry.Releases(*s.card)
+		}
+		byEntry[i], records = len(records), append(records, Record{*s.card, entry.Location})
 	}
 	for i := range b.runs {
 		b.runs[i].renumber = byEntry

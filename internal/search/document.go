@@ -7,6 +7,7 @@
 package search
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
@@ -27,7 +28,8 @@ type Card struct {
 	Domains      []string         `json:"domains"`
 	Capabilities []string         `json:"capabilities"`
 	Runtimes     []string         `json:"runtimes"`
-	Entry        string           `json:"entry"`
+	// Entry is the file to read first: its instructions, or else its manifest.
+	Entry string `json:"entry"`
 }
 
 // Document is a skill's text.
@@ -52,7 +54,7 @@ func Read(s *skill.Skill, file func(name string) ([]byte, error)) (*Document, er
 	}
 	return &Document{body: skill.Body(markdown), Card: Card{
 		Name: s.Name, Kind: s.Kind, Description: description, Version: s.Version, Invocation: s.Invocation(codex),
-		Tags: s.Tags, Domains: s.Domains, Capabilities: s.Capabilities, Runtimes: s.Compatibility.Runtimes, Entry: s.Entry,
+		Tags: s.Tags, Domains: s.Domains, Capabilities: s.Capabilities, Runtimes: s.Compatibility.Runtimes, Entry: cmp.Or(s.Entry, s.Manifest),
 	}}, err
 }
 

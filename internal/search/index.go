@@ -3,6 +3,7 @@ package search
 import (
 	"encoding/binary"
 	"encoding/json"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -206,6 +207,9 @@ func (x *Index) Record(skill int) (Record, error) {
 	return decode[Record](x.blocks.Read(x.firstRecord()+skill, nil))
 }
 
+// Text returns a number that is equal for skills with the same text.
+func (x *Index) Text(skill int) uint64 { return x.row(skill).text }
+
 // Problems returns the folders that are not in the index because they could not be read.
 func (x *Index) Problems() ([]Problem, error) { return decode[[]Problem](x.last(problemsBlock)) }
 
@@ -266,16 +270,12 @@ func (r Record) labels() []Label {
 	return labels
 }
 
-// Labelled returns the skills that have a label, in the index's order.
-func (x *Index) Labelled(label Label) ([]Record, error) {
+// Labelled returns the numbers of the skills that have a label.
+func (x *Index) Labelled(label Label) ([]int, error) {
 	postings, err := x.lookUp(label.term(), &scratch{})
-	var records []Record
-	for i := 0; i < len(postings) && err == nil; i++ {
-		if i == 0 || postings[i] != postings[i-1] {
-			var r Record
-			r, err = x.Record(postings[i].skill())
-			records = append(records, r)
-		}
+	skills := make([]int, len(postings))
+	for i, p := range postings {
+		skills[i] = p.skill()
 	}
-	return records, err
+	return slices.Compact(skills), err
 }

@@ -9,8 +9,11 @@ import (
 	"github.com/skillmoor/skillmoor/internal/skill"
 )
 
-// Filter limits a search to the skills that have, for each of its items, one of those labels.
-type Filter [][]Label
+// Filter limits a search to the skills that have a label from each item of All, and none of None.
+type Filter struct {
+	All  [][]Label
+	None []Label
+}
 
 // Search returns the best skills of some indexes for a query, and how many matched at all.
 // Where scores are equal, an earlier index comes first.
@@ -141,7 +144,12 @@ func (r *ranking) isKnown(w *wanted, short bool) bool {
 
 func (r *ranking) applyFilter(filter Filter) error {
 	r.refused = make([]bool, len(r.rows))
-	for _, labels := range filter {
+	for _, label := range filter.None {
+		if err := r.eachLabelled(label, func(skill int) { r.refused[skill] = true }); err != nil {
+			return err
+		}
+	}
+	for _, labels := range filter.All {
 		passed := make([]bool, len(r.rows))
 		for _, label := range labels {
 			if err := r.eachLabelled(label, func(skill int) { passed[skill] = true }); err != nil {

@@ -138,20 +138,20 @@ func (d *Doc) SetTable(name string, n int, fields Fields) {
 // Set gives name in table a value, written as TOML. A new name goes in sorted position,
 // so that two branches which each add one usually merge. A new table goes at the end, or
 // ahead of any table named in before.
-func (d *Doc) Set(table, name, value string, before ...string) {
-	set := statement{text: Key(name) + " = " + value + "\n", key: toml.Key{table, name}, table: toml.Key{table}}
-	if i := slices.IndexFunc(d.statements, func(s statement) bool { return s.under(table, name) }); i >= 0 {
+func (d *Doc) Set(table toml.Key, name, value string, before ...string) {
+	set := statement{text: Key(name) + " = " + value + "\n", key: append(slices.Clip(table), name), table: table}
+	if i := slices.IndexFunc(d.statements, func(s statement) bool { return s.under(set.key...) }); i >= 0 {
 		if old := &d.statements[i]; slices.Equal(old.key, set.key) && slices.Equal(old.table, set.table) {
 			indent := old.text[:len(old.text)-len(strings.TrimLeft(old.text, " \t"))]
 			old.text = indent + strings.TrimSuffix(set.text, "\n") + trailer(old.text)
 			return
 		}
-		d.Delete(table, name)
+		d.Delete(set.key...)
 	}
 	at := d.header(table, before) + 1
 	for i := at; i < len(d.statements) && !d.statements[i].header; i++ {
 		if s := d.statements[i]; s.key != nil {
-			if s.key[1] > name {
+			if s.key[len(table)] > name {
 				at = max(d.withComments(i), at)
 				break
 			}
@@ -162,11 +162,11 @@ func (d *Doc) Set(table, name, value string, before ...string) {
 }
 
 // header returns the index of a table's header, adding the table if need be.
-func (d *Doc) header(table string, before []string) int {
-	if i := slices.IndexFunc(d.statements, func(s statement) bool { return s.header && slices.Equal(s.key, toml.Key{table}) }); i >= 0 {
+func (d *Doc) header(table toml.Key, before []string) int {
+	if i := slices.IndexFunc(d.statements, func(s statement) bool { return s.header && slices.Equal(s.key, table) }); i >= 0 {
 		return i
 	}
-	header, blank := statement{text: "[" + table + "]\n", key: toml.Key{table}, table: toml.Key{table}, header: true}, statement{text: "\n"}
+	header, blank := statement{text: "[" + table.String() + "]\n", key: table, table: table, header: true}, statement{text: "\n"}
 	if i := slices.IndexFunc(d.statements, func(s statement) bool { return s.header && slices.Contains(before, s.key[0]) }); i >= 0 {
 		if above := d.withComments(i); above > 0 { // a comment at the very top is about the file
 			i = above
@@ -189,9 +189,9 @@ func (d *Doc) withComments(i int) int {
 	return i
 }
 
-// Delete removes name from table, however it is written. Comments on lines of their own stay.
-func (d *Doc) Delete(table, name string) {
-	d.statements = slices.DeleteFunc(d.statements, func(s statement) bool { return s.under(table, name) })
+// Delete removes a key, however it is written. Comments on lines of their own stay.
+func (d *Doc) Delete(key ...string) {
+	d.statements = slices.DeleteFunc(d.statements, func(s statement) bool { return s.under(key...) })
 }
 
 // trailer returns what follows a statement's value: a comment if it has one, and the line end.

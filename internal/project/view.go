@@ -1,0 +1,164 @@
+package project
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skillmoor/skillmoor/internal/agent"
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/lock"
+	"github.com/skillmoor/skillmoor/registry"
+)
+
+// View is a project's locked state as it was at one moment. It uses no network, changes
+// nothing, and is safe for concurrent use. Where there is no project, it is empty.
+type View struct {
+	p *Project
+	// Warnings are what there is to say of the project's files.
+	Warnings []fault.Warning
+	// Pins are the lock's entries that answer the manifest, sorted by key.
+	Pins func() []Pin
+}
+
+// Pin is a locked skill.
+type Pin struct {
+	Key string
+	lock.Entry
+	Active bool
+	// Notice is what its provider was last seen to say of it.
+	Notice registry.Notice
+	// Folders are the real paths that it is installed at, if it is as the lock wants.
+	Folders []string
+}
+
+// OpenView reads the project that the options select.
+func OpenView(ctx context.Context, options Options) (*View, error) {
+	p := New(options)
+	if err := p.open(ctx, access{optional: true, network: registry.Offline}); err != nil {
+		return nil, err
+	}
+	p.warnIfOutdated()
+	v := &View{p: p, Warnings: p.Warnings()}
+	v.Pins = sync.OnceValue(v.pins)
+	return v, nil
+}
+
+func (v *View) pins() []Pin {
+	p := v.p
+	keys, _ := p.lock.Compare(p.manifest)
+	pins, notices, folders := make([]Pin, len(keys)), p.noticesOn(p.manifest, p.lock), p.folders()
+	for i, key := range keys {
+		entry, agents := p.lock.Skills[key], p.placed()[key].active
+		pins[i] = Pin{Key: key, Entry: entry, Active: agents != nil, Notice: notices[key]}
+		if pins[i].Notice.Status == "" {
+			pins[i].Notice = new(registry.Notices).About(nil, entry.Version, "")
+		}
+		claims := entry.Claims
+		if entry.IsPath() { // only its files say what kind it is
+			if s, err := readInstalled(v.SourceOf(pins[i])); err == nil {
+				claims = lock.ClaimsOf(s, nil)
+			}
+		}
+		dirs, _ := folders.of(agents, claims) // install says why an agent folder is of no use
+		for _, dir := range dirs {
+			pins[i].Folders = append(pins[i].Folders, filepath.Join(dir, key))
+		}
+	}
+	return pins
+}
+
+// Check returns an error if there is no project.
+func (v *View) Check() error { return v.p.checkExists() }
+
+// Root returns the project's folder, or else the one where it would be.
+func (v *View) Root() string { return v.p.root }
+
+// Manifest returns skills.toml, which must not be changed.
+func (v *View) Manifest() *lock.Manifest { return v.p.manifest }
+
+// LockFile returns the content of skills.lock, or nil.
+func (v *View) LockFile() []byte { return v.p.lockData }
+
+// Cache returns the cache.
+func (v *View) Cache() *store.Cache { return v.p.registry.Cache() }
+
+// CacheDirs returns the folders that change when the cache gains something from the project's providers.
+func (v *View) CacheDirs() (dirs []string) {
+	for name := range v.p.manifest.Providers {
+		dirs = append(dirs, v.p.provider(v.p.manifest, name).CacheDir())
+	}
+	return dirs
+}
+
+// CheckProvider returns an error unless the project has a provider of that name.
+func (v *View) CheckProvider(name string) error { return checkProvider(v.p.manifest.Providers, name) }
+
+// Label returns a real path as the project's messages give it.
+func (v *View) Label(path string) string { return v.p.label(path) }
+
+// Inside returns the real path of something in the project, which no symlink may lead out of.
+func (v *View) Inside(name string) (string, error) { return v.p.inside(name) }
+
+// SourceOf returns the folder of a path skill. For one outside the project, it is a path with nothing below it.
+func (v *View) SourceOf(pin Pin) string {
+	dir, err := realPath(v.p.manifest.PathOf(lock.Request{Path: pin.Path}))
+	if err != nil || !v.p.options.Global && !v.p.holds(dir) {
+		return os.DevNull
+	}
+	return dir
+}
+
+// Pin returns the locked skill that a name or ref asks for.
+func (v *View) Pin(name string) (Pin, bool) {
+	if provider, rest, slashed := strings.Cut(name, "/"); slashed && lock.ValidProvider(provider) {
+		name = provider + ":" + rest
+	}
+	key, known := v.p.keyOf(name)
+	if ref, err := lock.ParseRef(name); !known && err == nil && ref.Provider == "" {
+		key, known = v.p.keyOf(ref.Legal().Skill)
+	}
+	i, sound := slices.BinarySearchFunc(v.Pins(), key, func(pin Pin, key string) int { return strings.Compare(pin.Key, key) })
+	if !known || !sound || !v.p.answers(key, name) {
+		return Pin{}, false
+	}
+	return v.Pins()[i], true
+}
+
+// Open returns a locked skill, from the cache or from an installed folder with its digest.
+func (v *View) Open(ctx context.Context, pin Pin) (*Package, error) {
+	return registry.Do(ctx, func() (*Package, error) {
+		f, err := v.p.findHeld(pin.Key)
+		if err != nil {
+			return nil, err
+		}
+		return f.asPackage(pin.Notice), nil
+	})
+}
+
+// AgentFolders returns the real paths where any agent looks for skills: in the project, and
+// for the user. They need not exist.
+func (v *View) AgentFolders() (inProject, ofUser []string) {
+	home, homeErr := os.UserHomeDir()
+	seen := map[string]bool{}
+	for _, a := range agent.All() {
+		// A plain skills/ is more likely what the project publishes than what it uses.
+		used := strings.HasPrefix(a.ProjectDir, ".") || slices.Contains(v.p.manifest.Agents, a.ID)
+		if used && !seen[a.ProjectDir] && !v.p.options.Global {
+			if dir, err := v.p.inside(a.ProjectDir); err == nil {
+				inProject, seen[a.ProjectDir] = append(inProject, dir), true
+			}
+		}
+		if dir, ok := a.GlobalDir(home); ok && homeErr == nil && !seen[dir] {
+			seen[dir] = true
+			if dir, err := realPath(dir); err == nil {
+				ofUser = append(ofUser, dir)
+			}
+		}
+	}
+	return inProject, ofUser
+}
