@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/BurntSushi/toml"
 	"github.com/go-git/go-git/v5/plumbing"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/skill"
@@ -32,11 +35,49 @@ func Parse(data []byte) (*Lock, error) {
 	return &Lock{Skills: maps.Clone(skills), saved: data, parsed: skills}, nil
 }
 
-func (f file) entries() (map[string]Entry, error) {
-	raw := struct {
-		Version int              `toml:"version"`
-		Skills  map[string]Entry `toml:"skills"`
-	}{Skills: map[string]Entry{}}
+type rawLock struct {
+	Version int              `toml:"version"`
+	Skills  map[string]Entry `toml:"skills"`
+}
+
+// decodeInPieces decodes a large lock on all cores, a few tables at a time. Decoded whole, it
+// takes twenty times its size in memory. It returns nil if decode is needed to say what is wrong.
+func (f file) decodeInPieces() map[string]Entry {
+	const table, pieceSize = "\n[skills.", 16 << 10
+	head := strings.Index(f.text, table)
+	if len(f.text) < 2*pieceSize || head < 0 || strings.TrimSpace(f.text[:head]) != fmt.Sprint("version = ", Version) {
+		return nil
+	}
+	skills := map[string]Entry{}
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for rest := f.text[head:]; rest != ""; {
+		piece := rest
+		if next := strings.Index(rest[min(pieceSize, len(rest)):], table); next >= 0 {
+			piece = rest[:pieceSize+next+1]
+		}
+		rest = rest[len(piece):]
+		group.Go(func() error {
+			var raw rawLock
+			meta, err := toml.Decode(piece, &raw)
+			mu.Lock()
+			defer mu.Unlock()
+			expected := len(skills) + len(raw.Skills)
+			if maps.Copy(skills, raw.Skills); len(skills) != expected || len(meta.Undecoded()) > 0 {
+				return errors.ErrUnsupported
+			}
+			return err
+		})
+	}
+	if group.Wait() != nil {
+		return nil
+	}
+	return skills
+}
+
+func (f file) decode() (map[string]Entry, error) {
+	raw := rawLock{Skills: map[string]Entry{}}
 	meta, err := toml.Decode(f.text, &raw)
 	if err != nil { // a newer format may not fit these types, and then that is the news
 		var only struct{ Version int }
@@ -54,19 +95,25 @@ func (f file) entries() (map[string]Entry, error) {
 	case len(meta.Undecoded()) > 0:
 		return nil, f.errorAt(meta.Undecoded()[0], "unknown key %s", meta.Undecoded()[0]).WithHint(restoreHint)
 	}
-	if err := f.checkTables(meta, "skills"); err != nil {
-		return nil, err
+	return raw.Skills, f.checkTables(meta, "skills")
+}
+
+func (f file) entries() (skills map[string]Entry, err error) {
+	if skills = f.decodeInPieces(); skills == nil {
+		if skills, err = f.decode(); err != nil {
+			return nil, err
+		}
 	}
-	keys := sortedKeys(raw.Skills)
+	keys := sortedKeys(skills)
 	if err := f.checkKeys(keys); err != nil {
 		return nil, err
 	}
 	for _, key := range keys {
-		if field, err := raw.Skills[key].validate(); err != nil {
+		if field, err := skills[key].validate(); err != nil {
 			return nil, f.errorAt(toml.Key{"skills", key, field}, "the %s of %s %v", field, key, err).WithHint(restoreHint)
 		}
 	}
-	return raw.Skills, nil
+	return skills, nil
 }
 
 // validate returns the first field that is wrong, and why.

@@ -9,6 +9,8 @@ import (
 	"os/signal"
 	"runtime"
 	"syscall"
+
+	_ "github.com/skillmoor/skillmoor/internal/quickstart"
 )
 
 func main() {

@@ -145,7 +145,7 @@ func (b *builder) readAll(ctx context.Context, entries []int) error {
 	var group errgroup.Group
 	for range min(runtime.GOMAXPROCS(0), mostWorkers, len(entries)) {
 		group.Go(func() error {
-			w, pending := weigher{lexicon: lexicon{}, places: map[term]int32{}}, &partitions{}
+			w, pending := weigher{lexicon: new(lexicon), places: map[term]int32{}}, &partitions{}
 			for i := int(next.Add(1)) - 1; i < len(entries) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
 				if b.read(entries[i], &w, pending); pending.count > runLength {
 					if err := b.spill(pending); err != nil {

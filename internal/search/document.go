@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/skill"
-	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/internal/store"
 )
 
 // Card is what a skill says of itself, wherever it is.
@@ -65,7 +65,7 @@ const longestDescription = 4096
 func (d *Document) fingerprint() uint64 {
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode(d.Card) // neither can fail
-	_, _ = hash.Write([]byte(d.body))
+	_ = store.Copy(strings.NewReader(d.body), hash)
 	return binary.LittleEndian.Uint64(hash.Sum(nil))
 }
 
@@ -137,15 +137,37 @@ const (
 	openingBytes, openingWeight, codeWeight = 1000, 1.5, 0.7
 )
 
-var (
-	sentence = text.Pattern(`[^.;。]+(\.\S[^.;。]*)*`)
-	// A sentence disclaims from one of these phrases on, or wholly if it points somewhere else.
-	disclaimer = text.Pattern(`(?i)\b(?:not (?:for|use|trigger|when|intended|to be used|apply|cover|handle)|n['’]t use|never use|skip (?:for|when|if)|out of scope|ne pas utiliser|pas pour)\b|^.*\b(?:instead$|elsewhere\b)`)
-)
+// disclaimers are the phrases after which a sentence says what a skill is not for.
+var disclaimers = []string{
+	" not for ", " not use", "n't use", "n’t use", " never use", " not trigger", " not when ", " not intended ", " not to be used ", " not apply ",
+	" not cover ", " not handle ", " skip for ", " skip when ", " skip if ", " out of scope", " ne pas utiliser ", " pas pour ",
+}
+
+var sentenceEnds = strings.NewReplacer(". ", "\n ", "; ", "\n ", "。", "\n ")
+
+// disclaimerAt returns where a sentence starts to disclaim. One that points somewhere else does from its start.
+func disclaimerAt(sentence string) int {
+	lower := strings.Map(func(r rune) rune { // only ASCII, so that no offset moves
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, sentence)
+	if strings.HasSuffix(strings.TrimRight(lower, ".\n"), " instead") || strings.Contains(lower, " elsewhere") {
+		return 0
+	}
+	start := len(sentence)
+	for _, phrase := range disclaimers {
+		if i := strings.Index(lower, phrase); i >= 0 {
+			start = min(start, i)
+		}
+	}
+	return start
+}
 
 // weigher turns documents into weighted terms. It is for one goroutine.
 type weigher struct {
-	lexicon lexicon
+	lexicon *lexicon
 	found   [inLabel][]occurrence
 	lengths [inLabel]int
 	places  map[term]int32 // in weights
@@ -188,12 +210,10 @@ func (w *weigher) collect(d *Document) {
 	w.add(d.Name, inName, 1)
 	w.add(strings.Join(d.Tags, ",")+","+strings.Join(d.Capabilities, ","), inTags, 1)
 	w.add(strings.Join(d.Domains, ","), inDomains, 1)
-	for _, s := range sentence().FindAllString(strings.Join(strings.Fields(d.Description), " "), -1) {
-		if at := disclaimer().FindStringIndex(s); at != nil {
-			w.add(s[at[0]:], inDisclaimer, 1)
-			s = s[:at[0]]
-		}
-		w.add(s, inDescription, 1)
+	for sentence := range strings.Lines(sentenceEnds.Replace(" " + strings.Join(strings.Fields(d.Description), " "))) {
+		at := disclaimerAt(sentence)
+		w.add(sentence[:at], inDescription, 1)
+		w.add(sentence[at:], inDisclaimer, 1)
 	}
 	prose := 0
 	d.lines(func(line string, in field, code bool) {
@@ -212,22 +232,25 @@ func (w *weigher) collect(d *Document) {
 func (w *weigher) add(text string, in field, weight float32) {
 	found := w.found[in]
 	var previous term
-	for word, gap := range w.lexicon.words(text) {
+	for spelling, gap := range spellings(text) {
 		if gap == pause {
 			previous = 0
 		}
-		if word.term == 0 {
+		t := w.lexicon.meaningOf(spelling)
+		if t == 0 {
 			continue
 		}
-		found = append(found, occurrence{word.term, weight})
-		for _, hump := range word.humps {
-			found = append(found, occurrence{hump, weight})
+		before := len(found)
+		found = append(found, occurrence{t, weight})
+		for hump := range humps(spelling) {
+			if part := w.lexicon.meaningOf(hump); part != 0 {
+				found = append(found, occurrence{part, weight})
+			}
 		}
-		if previous != 0 {
-			found = append(found, occurrence{pairOf(previous, word.term), weight})
+		if w.lengths[in] += len(found) - before; previous != 0 {
+			found = append(found, occurrence{pairOf(previous, t), weight})
 		}
-		previous = word.term
-		w.lengths[in] += 1 + len(word.humps)
+		previous = t
 	}
 	w.found[in] = found
 }

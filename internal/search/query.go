@@ -3,6 +3,7 @@ package search
 import (
 	"math"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 )
@@ -23,11 +24,28 @@ func CheckQuery(text string) error {
 
 // query is the distinct terms of a text.
 type query struct {
-	lexicon lexicon
-	terms   []*wanted
-	byTerm  map[term]*wanted
+	terms  []*wanted
+	byTerm map[term]*wanted
 	// words are all that were not fillers, in order, each followed by any translation.
 	words []*word
+}
+
+// word is one spelling in a query.
+type word struct {
+	folded string // in lower case, with no accents
+	term   term
+	humps  []term
+	// glyph is set for one character of a script that puts no spaces between words.
+	glyph bool
+}
+
+func wordOf(spelling string) *word {
+	first, _ := utf8.DecodeRuneInString(spelling)
+	w := &word{folded: fold(spelling), term: meaningOf(spelling), glyph: isGlyph(first)}
+	for hump := range humps(spelling) {
+		w.humps = append(w.humps, meaningOf(hump))
+	}
+	return w
 }
 
 // wanted is one term of a query.
@@ -52,11 +70,15 @@ type wanted struct {
 const pairShare, guessShare = 0.7, 0.6
 
 func parse(text string) *query {
-	q := &query{lexicon: lexicon{}, byTerm: map[term]*wanted{}}
+	q := &query{byTerm: map[term]*wanted{}}
 	var words []*word
 	var gaps []gap
-	for w, g := range q.lexicon.words(text) {
-		words, gaps = append(words, w), append(gaps, g)
+	known := map[string]*word{}
+	for spelling, g := range spellings(text) {
+		if known[spelling] == nil {
+			known[spelling] = wordOf(spelling)
+		}
+		words, gaps = append(words, known[spelling]), append(gaps, g)
 	}
 	french := isFrench(text, words)
 	var previous, previousEnglish term
@@ -65,7 +87,7 @@ func parse(text string) *query {
 			previous, previousEnglish = 0, 0
 		}
 		if gaps[i] == hyphen { // AI-Q is also written AIQ
-			q.addWord(q.lexicon.word(words[i-1].folded+w.folded), w.term, 1, "")
+			q.addWord(wordOf(words[i-1].folded+w.folded), w.term, 1, "")
 		}
 		if w.term == 0 || french && frenchFillers()[w.folded] {
 			continue
@@ -105,7 +127,8 @@ func (q *query) translate(w *word, french bool, previous term) term {
 		return w.term
 	}
 	last := w.term
-	for meaning := range q.lexicon.words(meanings) {
+	for spelling := range spellings(meanings) {
+		meaning := wordOf(spelling)
 		if last = meaning.term; last != w.term {
 			q.words = append(q.words, meaning)
 			q.addWord(meaning, w.term, 1, w.folded)

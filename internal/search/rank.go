@@ -101,47 +101,6 @@ func (r *ranking) each(w *wanted, visit func(skill int, p posting)) {
 	}
 }
 
-// forgiveTypos adds the names that a word may have meant, if no skill says it is about that word.
-func (r *ranking) forgiveTypos() error {
-	const shortQuery, mostGuessed = 8, 16
-	short, guessed := len(r.words) <= shortQuery, 0
-	for _, w := range r.terms {
-		if w.spelling == "" || guessed == mostGuessed || r.isKnown(w, short) {
-			continue
-		}
-		g := newGuesses(w.spelling, short)
-		if g.tolerated == 0 {
-			continue
-		}
-		guessed++
-		for _, x := range r.indexes {
-			v, err := x.vocabulary()
-			if err != nil {
-				return err
-			}
-			g.consider(v)
-		}
-		for _, guess := range g.likeliest() {
-			for meant := range r.lexicon.words(guess) {
-				r.addWord(meant, w.term, guessShare, w.spelling)
-			}
-		}
-	}
-	return r.lookUpAll()
-}
-
-// isKnown reports whether skills use a word. A few bodies do not count against a short
-// query: among thousands, some will have made the same typo.
-func (r *ranking) isKnown(w *wanted, short bool) bool {
-	having := 0
-	for _, postings := range w.postings {
-		if having += len(postings); slices.ContainsFunc(postings, func(p posting) bool { return !short || p.field().declares() }) {
-			return true
-		}
-	}
-	return having*1000 > len(r.rows)
-}
-
 func (r *ranking) applyFilter(filter Filter) error {
 	r.refused = make([]bool, len(r.rows))
 	for _, label := range filter.None {

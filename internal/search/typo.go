@@ -37,27 +37,26 @@ func vocabularyOf(names string) (v vocabulary) {
 
 // guesses are the likeliest meanings of one word.
 type guesses struct {
-	typed     []rune
-	text      string
-	letters   uint32
-	tolerated int  // edits
-	unended   bool // the word may also be the start of one
+	typed    []rune
+	text     string
+	letters  uint32
+	unended  bool // it may be the start of a word
+	misspelt bool // it may be a typo
 
 	best  []string
-	edits int
+	edits int // that those take, or else the most that are tolerated
 }
 
 // newGuesses is lenient for a short query, which is typed. A long one is mostly pasted, and
 // what no skill has in it is more often an identifier than a typo.
-func newGuesses(word string, short bool) *guesses {
-	g := &guesses{typed: []rune(word), text: word, letters: lettersOf(word), unended: short && len(word) >= 4}
+func newGuesses(word string, short, isWord bool) *guesses {
+	g := &guesses{typed: []rune(word), text: word, letters: lettersOf(word), unended: short && len(word) >= 4, misspelt: !isWord}
 	switch length := len(g.typed); {
 	case short && length >= 8:
-		g.tolerated = 2
+		g.edits = 2
 	case short && length >= 3 || length >= 7:
-		g.tolerated = 1
+		g.edits = 1
 	}
-	g.edits = g.tolerated
 	return g
 }
 
@@ -66,7 +65,7 @@ func (g *guesses) consider(v vocabulary) {
 		edits := g.edits + 1
 		if g.unended && strings.HasPrefix(s.text, g.text) && !strings.Contains(s.text, "-") {
 			edits = 1
-		} else if differing := bits.OnesCount32(s.letters ^ g.letters); differing <= 2*g.edits && (len(g.typed) > 3 || differing == 0) {
+		} else if differing := bits.OnesCount32(s.letters ^ g.letters); g.misspelt && differing <= 2*g.edits && (len(g.typed) > 3 || differing == 0) {
 			// Three letters have too many neighbours for anything but a swap.
 			edits = distance(g.typed, []rune(strings.ReplaceAll(s.text, "-", "")), g.edits)
 		}
@@ -102,4 +101,42 @@ func distance(a, b []rune, limit int) int {
 		fewest = min(fewest, distance(a[2:], b[2:], limit-1))
 	}
 	return fewest + 1
+}
+
+// forgiveTypos adds the names that a word may have meant, if no skill says it is about that word.
+func (r *ranking) forgiveTypos() error {
+	const shortQuery, mostGuessed = 8, 16
+	short, guessed := len(r.words) <= shortQuery, 0
+	for _, w := range r.terms {
+		if w.spelling == "" || guessed == mostGuessed {
+			continue
+		}
+		having, declared := 0, false
+		for _, postings := range w.postings {
+			having += len(postings)
+			declared = declared || short && slices.ContainsFunc(postings, func(p posting) bool { return p.field().declares() })
+		}
+		if declared || !short && having > 0 {
+			continue
+		}
+		// Among thousands of bodies, a few will have made the same typo. More make it a word.
+		g := newGuesses(w.spelling, short, having*1000 > len(r.rows))
+		if g.edits == 0 {
+			continue
+		}
+		guessed++
+		for _, x := range r.indexes {
+			v, err := x.vocabulary()
+			if err != nil {
+				return err
+			}
+			g.consider(v)
+		}
+		for _, guess := range g.likeliest() {
+			for meant := range spellings(guess) {
+				r.addWord(wordOf(meant), w.term, guessShare, w.spelling)
+			}
+		}
+	}
+	return r.lookUpAll()
 }

@@ -32,15 +32,6 @@ func mix(hash uint64) term {
 	return term(hash ^ hash>>29)
 }
 
-// word is what one spelling comes to.
-type word struct {
-	folded string // in lower case, with no accents
-	term   term   // zero for a word that says nothing, such as "the"
-	humps  []term // for DeepStream, deep and stream
-	// glyph is set for one character of a script that puts no spaces between words.
-	glyph bool
-}
-
 // gap is what stands between a word and the one before it.
 type gap int
 
@@ -51,18 +42,15 @@ const (
 	pause // punctuation or a line's start: the two words are no phrase
 )
 
-// lexicon splits text into words. It remembers each spelling, because stemming is slow.
-// It is for one goroutine.
-type lexicon map[string]*word
-
-func (l lexicon) words(text string) iter.Seq2[*word, gap] {
-	return func(yield func(*word, gap) bool) {
+// spellings splits text into words, as they are written.
+func spellings(text string) iter.Seq2[string, gap] {
+	return func(yield func(string, gap) bool) {
 		text := norm.NFKC.String(text)
 		before := pause
 		for i := 0; i < len(text); {
 			end := wordEnd(text, i)
 			if end > i {
-				if !yield(l.word(text[i:end]), before) {
+				if !yield(text[i:end], before) {
 					return
 				}
 				i, before = end, touching
@@ -126,46 +114,45 @@ func isGlyph(r rune) bool {
 		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
 }
 
-func (l lexicon) word(spelling string) *word {
-	const longest, most = 48, 100_000 // a longer one is a hash or Base64
-	w := l[spelling]
-	if w != nil {
-		return w
+// meaningOf returns a word's term, which is zero if the word says nothing, as "the" and "12" do.
+func meaningOf(spelling string) term {
+	const longest = 48 // a longer one is a hash or Base64
+	if len(spelling) > longest || len(spelling) < 3 && strings.Trim(spelling, "0123456789") == "" {
+		return 0
 	}
-	if len(spelling) > longest {
-		return &word{}
+	if folded := fold(spelling); !englishFillers()[folded] {
+		return termOf(stem(folded))
 	}
-	if len(l) == most {
-		clear(l)
-	}
-	spelling = strings.Clone(spelling) // or it would keep its whole file in memory
-	first, _ := utf8.DecodeRuneInString(spelling)
-	w = &word{folded: fold(spelling), glyph: isGlyph(first)}
-	if w.folded != spelling && w.folded == strings.ToLower(spelling) {
-		w.term = l.word(w.folded).term
-	} else if isSmallNumber := len(spelling) < 3 && strings.Trim(spelling, "0123456789") == ""; !isSmallNumber && !englishFillers()[w.folded] {
-		w.term = termOf(stem(w.folded))
-	}
-	for _, hump := range humpsOf(spelling) {
-		if t := l.word(hump).term; len(hump) > 2 && t != 0 {
-			w.humps = append(w.humps, t)
-		}
-	}
-	l[spelling] = w
-	return w
+	return 0
 }
 
-func humpsOf(spelling string) (humps []string) {
-	start := 0
-	for i := 1; i < len(spelling); i++ {
-		if spelling[i]-'A' < 26 && spelling[i-1]-'a' < 26 {
-			humps, start = append(humps, spelling[start:i]), i
+// lexicon remembers meanings, because stemming is slow. A spelling's hash gives it one
+// place, so the memory is fixed and finding it is one read. It is for one goroutine.
+type lexicon [1 << 18]struct{ spelling, meaning term }
+
+func (l *lexicon) meaningOf(spelling string) term {
+	hash := termOf(spelling)
+	place := &l[hash%term(len(l))]
+	if place.spelling != hash {
+		place.spelling, place.meaning = hash, meaningOf(spelling)
+	}
+	return place.meaning
+}
+
+// humps yields the parts of a word in camel case: Deep and Stream for DeepStream.
+func humps(spelling string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		const shortest = 3
+		start := 0
+		for i := 1; i <= len(spelling); i++ {
+			if i == len(spelling) && start > 0 || i < len(spelling) && spelling[i]-'A' < 26 && spelling[i-1]-'a' < 26 {
+				if i-start >= shortest && !yield(spelling[start:i]) {
+					return
+				}
+				start = i
+			}
 		}
 	}
-	if start == 0 {
-		return nil
-	}
-	return append(humps, spelling[start:])
 }
 
 // unaccented are the letters whose accent Unicode does not split off.

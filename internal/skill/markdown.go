@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/skillmoor/skillmoor/internal/text"
 )
@@ -15,7 +16,10 @@ func (s *Skill) readMarkdown(file, content string) error {
 	if file != Markdown {
 		s.warn("skill-file-case", "%s is installed as %s, the only spelling that agents look for", file, Markdown)
 	}
-	doc, problem := splitFrontmatter(strings.ToValidUTF8(content, "\uFFFD"))
+	if !utf8.ValidString(content) {
+		content = strings.ToValidUTF8(content, "\uFFFD")
+	}
+	doc, problem := splitFrontmatter(content)
 	if problem != nil {
 		problem.File = file
 		return problem
@@ -135,7 +139,7 @@ func outsideReferences(body string) []string {
 		alone := start == 0 || !inPath(rune(body[start-1]))
 		rest := strings.TrimLeftFunc(body[start:], inPath)
 		if path := strings.TrimRight(body[start:len(body)-len(rest)], "./"); alone && path != "" && !slices.Contains(paths, path) {
-			paths = append(paths, path)
+			paths = append(paths, strings.Clone(path)) // or it would keep the whole body in memory
 		}
 		body = rest
 	}

@@ -19,10 +19,11 @@ import (
 //	where each block starts, and where the last one ends (8 bytes each)
 //	the number of blocks (8 bytes)
 type Blocks struct {
-	file  *os.File // nil if they are only in memory
-	copy  memoryCopy
-	count int
-	table int64 // where the offsets start
+	file    *os.File // nil if they are only in memory
+	copy    memoryCopy
+	passing bool // they are read once, in order
+	count   int
+	table   int64 // where the offsets start
 }
 
 const offsetSize, checkSize = 8, 4
@@ -60,7 +61,7 @@ func (b *Blocks) Len() int { return b.count }
 
 // Read returns a block, in buffer's memory if that is large enough, or ErrDamaged.
 func (b *Blocks) Read(number int, buffer []byte) ([]byte, error) {
-	source := b.copy.of(b.file, true)
+	source := b.copy.of(b.file, !b.passing)
 	buffer = slices.Grow(buffer[:0], 2*offsetSize)[:2*offsetSize]
 	if _, err := source.ReadAt(buffer, b.table+int64(number)*offsetSize); err != nil || number < 0 || number >= b.count {
 		return nil, ErrDamaged
@@ -111,7 +112,7 @@ func (w *BlockWriter) Add(block []byte) {
 
 // Finish returns the blocks, which last until Discard.
 func (w *BlockWriter) Finish() (*Blocks, error) {
-	b := &Blocks{file: w.file, count: w.count(), table: int64(w.size)}
+	b := &Blocks{file: w.file, passing: true, count: w.count(), table: int64(w.size)}
 	_, _ = w.out.Write(binary.LittleEndian.AppendUint64(w.offsets, uint64(b.count)))
 	err := w.out.Flush()
 	if w.out = nil; w.file == nil {

@@ -19,8 +19,8 @@ import (
 // Decode returns a file's text with no byte order mark and with LF line ends.
 func Decode(data []byte) string {
 	// Neither decoder can fail: a broken sequence becomes U+FFFD or is passed on.
-	decoded, _, _ := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
-	return strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	decoded, _, _ := transform.String(encoding.BOMOverride(transform.Nop), string(data))
+	return strings.ReplaceAll(decoded, "\r\n", "\n")
 }
 
 // Acts reports whether a terminal would obey r, or hide it, rather than show it.
