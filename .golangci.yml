@@ -18,7 +18,7 @@ linters:
     - wastedassign
   settings:
     misspell:
-      ignore-rules: [licence]
+      ignore-rules: [licence, convertis, dependance, conteneurs] # one British word, and three French
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -7,7 +7,7 @@ RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 LINT_VERSION := v2.15.0
 LINT := bin/tools/$(LINT_VERSION)/golangci-lint
 
-.PHONY: build install demo test lint cross bench clean
+.PHONY: build install demo test lint cross conformance bench clean
 
 build:
 	$(BUILD) -o bin/skillmoor ./cmd/skillmoor
@@ -31,6 +31,10 @@ $(LINT):
 cross:
 	GOOS=windows GOARCH=amd64 $(BUILD) -o bin/windows/skillmoor.exe ./cmd/skillmoor
 	GOOS=darwin GOARCH=arm64 $(BUILD) -o bin/darwin/skillmoor ./cmd/skillmoor
+
+# It needs Node.js 22 or newer.
+conformance: build
+	go run ./fixtures/conformance -binary bin/skillmoor -tools bin/conformance $(ARGS)
 
 # docs/performance.md lists the options, as in: make bench ARGS='-small ~/src/skills'
 bench: build

@@ -132,14 +132,15 @@ func guard(key string, value json.RawMessage, known bool) error {
 		return nil
 	}
 	refused := !known && (mutation().MatchString(key) || smuggled().MatchString(key))
-	for tokens := json.NewDecoder(bytes.NewReader(value)); !refused; {
-		token, err := tokens.Token()
-		if err != nil {
-			return nil
-		}
+	tokens := json.NewDecoder(bytes.NewReader(value))
+	tokens.UseNumber() // or one that is too large would end the reading
+	for token, err := tokens.Token(); err == nil && !refused; token, err = tokens.Token() {
 		if word, ok := token.(string); ok {
 			refused = smuggled().MatchString(withoutRange(word)) || !known && !strings.Contains(word, " ") && mutation().MatchString(word)
 		}
+	}
+	if !refused {
+		return nil
 	}
 	return fault.New(fault.PermissionDenied, "the argument %q carries a flag, a shell sequence or a path, and this server only reads locked skills by name", key).
 		WithHint("give a ref such as provider:skill@1.2")

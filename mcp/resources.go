@@ -40,7 +40,7 @@ func (s *Server) ownResources() []server.ServerResource {
 			Handler: func(ctx context.Context, _ protocol.ReadResourceRequest) ([]protocol.ResourceContents, error) {
 				data, err := read(ctx, s.reader())
 				if err != nil {
-					return nil, server.NewHandlerError(failure{err})
+					return nil, server.NewHandlerError(failure{err, uri})
 				}
 				return contentsOf(uri, kind, data, nil), nil
 			},
@@ -75,7 +75,7 @@ func (s *Server) readFile(ctx context.Context, request protocol.ReadResourceRequ
 		data, err = pkg.File(ctx, file)
 	}
 	if err != nil {
-		return nil, server.NewHandlerError(failure{err})
+		return nil, server.NewHandlerError(failure{err, request.Params.URI})
 	}
 	return contentsOf(request.Params.URI, typeOf(file), data, map[string]any{provenanceKey: library.ProvenanceOf(pkg.Package)}), nil
 }

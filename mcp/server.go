@@ -121,7 +121,7 @@ func (s *Server) answer(ctx context.Context, message []byte) (response protocol.
 		}
 	}()
 	if err := s.follow(ctx, r.Method); err != nil && !r.ID.IsNil() {
-		return failure{err}.response(r.ID)
+		return failure{error: err}.response(r.ID)
 	}
 	// mcp-go has no way to add a method. Those that it does not find have passed its other checks.
 	response = s.core.HandleMessage(ctx, message)
@@ -160,7 +160,10 @@ func refusal(id protocol.RequestId, code int, message string) protocol.JSONRPCEr
 
 // failure is one of skillmoor's errors outside a tool, where there is no envelope. It
 // travels as the JSON-RPC error's data.
-type failure struct{ error }
+type failure struct {
+	error
+	uri string // the resource that was asked for, if any
+}
 
 // JSONRPCError implements server.JSONRPCErrorProvider.
 func (f failure) JSONRPCError() protocol.JSONRPCError { return f.response(protocol.RequestId{}) }
@@ -170,13 +173,17 @@ func (f failure) response(id protocol.RequestId) protocol.JSONRPCError {
 	if cause.Code == fault.NotFound || cause.Code == fault.Usage {
 		code = protocol.INVALID_PARAMS
 	}
-	response := refusal(id, code, string(cause.Code)+": "+cause.Headline())
-	response.Error.Data = cause
+	response := refusal(id, code, string(cause.Code)+": "+cause.Error())
+	response.Error.Data = struct {
+		Code fault.Code `json:"code"`
+		Hint string     `json:"hint,omitempty"`
+		URI  string     `json:"uri,omitempty"`
+	}{cause.Code, cause.Hint, f.uri}
 	return response
 }
 
 func tooLarge(id protocol.RequestId) protocol.JSONRPCError {
-	response := failure{fault.New(fault.LimitExceeded, "the message is larger than the limit of 4 MiB")}.response(id)
+	response := failure{error: fault.New(fault.LimitExceeded, "the message is larger than the limit of 4 MiB")}.response(id)
 	response.Error.Code = protocol.INVALID_REQUEST
 	return response
 }

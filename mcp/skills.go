@@ -66,7 +66,7 @@ func (s *Server) answerExtension(ctx context.Context, r request) protocol.JSONRP
 	}
 	result, err := extensionMethods[r.Method](ctx, s.reader(), params)
 	if err != nil {
-		return failure{err}.response(r.ID)
+		return failure{err, params.URI}.response(r.ID)
 	}
 	if protocol.IsModernProtocol(r.revision()) {
 		result.SetResultType(protocol.ResultTypeComplete)

@@ -59,7 +59,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "publish": publish, "examples": examples, "skill": writeSkill, "server": configure, "requests": requests,
 			"snapshot": snapshot, "unchanged": unchanged, "replace": replace, "append": appendLine, "damage": damage, "locked": locked,
-			"release": release,
+			"release": release, "rpc": rpc, "tool": tool,
 		},
 	})
 }
@@ -247,4 +247,15 @@ func locked(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Setenv("VALUE", m[1])
 	_, _ = fmt.Fprintln(ts.Stdout(), m[1])
+}
+
+// rpc METHOD [PARAMS] sends one request to a new MCP server.
+func rpc(ts *testscript.TestScript, _ bool, args []string) {
+	request := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, args[0], append(args, "{}")[1])
+	ts.Check(ts.Exec("sh", "-c", `printf '%s\n' "$0" | skillmoor mcp serve`, request))
+}
+
+// tool NAME ARGUMENTS calls one of its tools.
+func tool(ts *testscript.TestScript, _ bool, args []string) {
+	rpc(ts, false, []string{"tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, args[0], args[1])})
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -51,6 +52,7 @@ func serve(c *cli.Context) error {
 			return fault.New(fault.Usage, "%s is not a folder", dir).WithHint("--project takes the folder that holds skills.toml")
 		}
 	}
+	debug.SetGCPercent(40) // it runs all day beside an editor, so memory counts for more than in a command
 	server := mcp.New(c.String("project"), c.Bool("global"), ownVersion())
 	switch transport := c.String("transport"); {
 	case transport == "stdio" && (c.IsSet("host") || c.IsSet("port") || c.IsSet("token")):

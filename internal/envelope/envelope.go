@@ -109,5 +109,8 @@ func inert(encoded []byte) []byte {
 			done = i + len(string(r))
 		}
 	}
+	if out == nil {
+		return encoded
+	}
 	return append(out, encoded[done:]...)
 }

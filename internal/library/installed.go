@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -87,7 +88,7 @@ func (rs roots) open(dir string) (s *skill.Skill, d *search.Document, markdown [
 				markdown = manifests[name]
 			}
 		}
-		hasSettings = hasSettings || strings.HasPrefix(skill.CodexSettings, entry.Name()+"/")
+		hasSettings = hasSettings || entry.Name() == path.Dir(skill.CodexSettings)
 	}
 	if err != nil {
 		return nil, nil, nil, err
@@ -140,33 +141,46 @@ type scanner struct {
 }
 
 func (sc *scanner) findRoots(s *state) {
-	add := func(scope string, dirs []string) {
-		for _, dir := range slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" }) {
-			sc.watch.add(dir)
-			target, err := filepath.Abs(dir)
-			if err == nil {
-				target, err = filepath.EvalSymlinks(target)
-			}
-			if err != nil && scope == rootsVariable {
-				sc.Problems = append(sc.Problems, search.ProblemAt(dir, err))
-			} else if err == nil && !slices.ContainsFunc(sc.roots, func(r Root) bool { return r.Path == target }) {
-				sc.roots = append(sc.roots, Root{Path: target, Scope: scope})
-			}
+	listed := filepath.SplitList(os.Getenv(rootsVariable))
+	home, _ := os.UserHomeDir()
+	for _, dir := range slices.DeleteFunc(slices.Clone(listed), func(dir string) bool { return dir == "" }) {
+		if rest, ok := strings.CutPrefix(filepath.ToSlash(dir), "~/"); ok { // a client's settings pass through no shell
+			dir = filepath.Join(home, rest)
 		}
+		sc.addRoot(rootsVariable, dir, realPath)
 	}
-	if listed := filepath.SplitList(os.Getenv(rootsVariable)); len(listed) > 0 {
-		home, _ := os.UserHomeDir()
-		for i, dir := range listed { // a client's configuration passes through no shell
-			if rest, ok := strings.CutPrefix(filepath.ToSlash(dir), "~/"); ok {
-				listed[i] = filepath.Join(home, rest)
-			}
-		}
-		add(rootsVariable, listed)
+	if len(listed) > 0 {
 		return
 	}
 	inProject, ofUser := s.AgentFolders()
-	add("project", inProject)
-	add("user", ofUser)
+	for _, dir := range inProject {
+		// A pull request can make it a symlink. With no project, the folder may well be the user's home.
+		if !slices.Contains(ofUser, dir) {
+			sc.addRoot("project", dir, func(dir string) (string, error) { return s.Inside(strings.TrimPrefix(dir, s.Root())) })
+		}
+	}
+	for _, dir := range ofUser {
+		sc.addRoot("user", dir, realPath)
+	}
+}
+
+func realPath(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+func (sc *scanner) addRoot(scope, dir string, resolve func(string) (string, error)) {
+	if exists := sc.watch.add(dir); !exists && scope != rootsVariable {
+		return
+	}
+	if target, err := resolve(dir); err != nil {
+		sc.Problems = append(sc.Problems, search.ProblemAt(dir, err))
+	} else if !slices.ContainsFunc(sc.roots, func(r Root) bool { return r.Path == target }) {
+		sc.roots = append(sc.roots, Root{Path: target, Scope: scope})
+	}
 }
 
 // scan finds the skills at or below dir, whose real path is target, and returns how many.
@@ -225,7 +239,7 @@ func (sc *scanner) add(dir string, entries []fs.DirEntry) {
 	stamp := dir
 	for _, entry := range entries {
 		name := entry.Name()
-		if strings.HasPrefix(skill.CodexSettings, name+"/") {
+		if name == path.Dir(skill.CodexSettings) {
 			name = skill.CodexSettings
 		} else if !skill.Defines(name) {
 			continue

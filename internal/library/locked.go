@@ -12,6 +12,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/project"
 	"github.com/skillmoor/skillmoor/internal/search"
 	"github.com/skillmoor/skillmoor/internal/skill"
+	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/registry"
 )
@@ -21,11 +22,11 @@ func (s *state) lockedIndex(ctx context.Context) (*search.Index, error) {
 	return s.locked.get(func(w *watch) (*search.Index, error) {
 		var contents search.Contents
 		parents := map[string]bool{}
-		for _, pin := range s.Pins() {
+		for i, pin := range s.Pins() {
 			contents.Entries = append(contents.Entries, search.Entry{
 				Location: s.locationOf(pin), Stamp: s.stampOf(pin, w),
 				Read: func() (*search.Document, error) {
-					pkg, err := s.Open(ctx, pin)
+					pkg, err := s.Open(ctx, s.Pins()[i])
 					if err != nil {
 						return nil, err
 					}
@@ -51,7 +52,7 @@ func documentOf(ctx context.Context, pkg *project.Package) (*search.Document, er
 // stampOf covers all that the lock claims, so that a false claim is found when it is made.
 func (s *state) stampOf(pin project.Pin, w *watch) string {
 	if !pin.IsPath() {
-		return fmt.Sprint(pin.Key, pin.Entry)
+		return string(store.DigestOf(fmt.Append(nil, pin.Key, pin.Entry)))
 	}
 	dir := s.SourceOf(pin)
 	stamp := []string{pin.Key, dir, w.addDetail(dir).String()}

@@ -35,7 +35,11 @@ var (
 )
 
 // How many results are given where no number is asked for.
-const DefaultLimit, DefaultPrimaries, DefaultCandidates = 10, 3, 7
+const (
+	DefaultLimit      = 10
+	DefaultPrimaries  = 3
+	DefaultCandidates = 7
+)
 
 // Query is a search. A filter that is empty lets everything through.
 type Query struct {

@@ -59,10 +59,13 @@ func stamp(path string) stamped {
 	return stamped{path, store.StampOf(info)}
 }
 
-func (w *watch) add(paths ...string) {
+// add reports whether the last of the paths exists.
+func (w *watch) add(paths ...string) (exists bool) {
 	for _, path := range paths {
 		w.paths = append(w.paths, stamp(path))
+		exists = w.paths[len(w.paths)-1].stamp != store.Stamp{}
 	}
+	return exists
 }
 
 // addDetail returns the path's stamp.

@@ -140,24 +140,18 @@ func (v *View) Open(ctx context.Context, pin Pin) (*Package, error) {
 	})
 }
 
-// AgentFolders returns the real paths where any agent looks for skills: in the project, and
-// for the user. They need not exist.
+// AgentFolders returns where any agent looks for skills: in the project, and for the user.
+// They need not exist.
 func (v *View) AgentFolders() (inProject, ofUser []string) {
 	home, homeErr := os.UserHomeDir()
-	seen := map[string]bool{}
 	for _, a := range agent.All() {
 		// A plain skills/ is more likely what the project publishes than what it uses.
 		used := strings.HasPrefix(a.ProjectDir, ".") || slices.Contains(v.p.manifest.Agents, a.ID)
-		if used && !seen[a.ProjectDir] && !v.p.options.Global {
-			if dir, err := v.p.inside(a.ProjectDir); err == nil {
-				inProject, seen[a.ProjectDir] = append(inProject, dir), true
-			}
+		if dir := filepath.Join(v.p.root, a.ProjectDir); used && !v.p.options.Global && !slices.Contains(inProject, dir) {
+			inProject = append(inProject, dir)
 		}
-		if dir, ok := a.GlobalDir(home); ok && homeErr == nil && !seen[dir] {
-			seen[dir] = true
-			if dir, err := realPath(dir); err == nil {
-				ofUser = append(ofUser, dir)
-			}
+		if dir, ok := a.GlobalDir(home); ok && homeErr == nil && !slices.Contains(ofUser, dir) {
+			ofUser = append(ofUser, dir)
 		}
 	}
 	return inProject, ofUser

@@ -140,7 +140,7 @@ func (b *builder) recognise() (unread []int, err error) {
 }
 
 func (b *builder) readAll(ctx context.Context, entries []int) error {
-	const mostWorkers, runLength = 8, 256 << 10
+	const mostWorkers, runLength = 4, 192 << 10
 	var next atomic.Int64
 	var group errgroup.Group
 	for range min(runtime.GOMAXPROCS(0), mostWorkers, len(entries)) {

@@ -25,28 +25,48 @@ type group struct {
 }
 
 // best returns the highest scores, leaving out copies of a higher one, and counts all that matched.
-func (r *ranking) best(scores []float32, limit int) (groups []group, matches int) {
-	// A score and a number in one word sort several times faster than a pair does.
-	var order []uint64
-	for skill, score := range scores {
-		if score > 0 && !r.refused[skill] {
-			order = append(order, uint64(^math.Float32bits(score))<<32|uint64(skill))
+func (r *ranking) best(limit int) (groups []group, matches int) {
+	for keep := 4 * limit; ; keep *= 8 {
+		top, matches := r.top(keep)
+		seen := map[uint64]bool{}
+		groups = groups[:0]
+		for i, g := range top {
+			if len(groups) == limit {
+				return groups, len(groups) + matches - i
+			}
+			row := r.rows[g.skill]
+			if !seen[row.text] && !seen[row.place] {
+				groups = append(groups, g)
+			}
+			seen[row.text], seen[row.place] = true, true
+		}
+		if len(top) == matches {
+			return groups, len(groups)
 		}
 	}
-	slices.Sort(order)
-	seen := map[uint64]bool{}
-	for i, packed := range order {
-		if len(groups) == limit {
-			return groups, len(groups) + len(order) - i
+}
+
+// top returns the highest scores in order, without sorting the thousands below them.
+func (r *ranking) top(keep int) (top []group, matches int) {
+	var floor float32
+	trim := func() {
+		slices.SortFunc(top, func(a, b group) int { return cmp.Or(cmp.Compare(b.score, a.score), a.skill-b.skill) })
+		if len(top) > keep {
+			top, floor = top[:keep], top[keep-1].score
 		}
-		skill := int(uint32(packed))
-		row := r.rows[skill]
-		if !seen[row.text] && !seen[row.place] {
-			groups = append(groups, group{skill, scores[skill]})
-		}
-		seen[row.text], seen[row.place] = true, true
 	}
-	return groups, len(groups)
+	for skill, score := range r.scores {
+		if score == 0 || r.refused[skill] {
+			continue
+		}
+		if matches++; score > floor {
+			if top = append(top, group{skill, score}); len(top) == 2*keep {
+				trim()
+			}
+		}
+	}
+	trim()
+	return top, matches
 }
 
 func (r *ranking) hits(groups []group) ([]Hit, error) {
@@ -112,7 +132,7 @@ type match struct {
 
 // evidence returns the words that each group has, the most telling first.
 func (r *ranking) evidence(groups []group) [][]match {
-	places := make([]int32, len(r.rows))
+	places := zeroed(&r.places, len(r.rows))
 	for i, g := range groups {
 		places[g.skill] = int32(i) + 1
 	}
@@ -121,11 +141,14 @@ func (r *ranking) evidence(groups []group) [][]match {
 		if w.shown == "" {
 			continue
 		}
-		r.each(w, func(skill int, p posting) {
-			if i := places[skill] - 1; i >= 0 {
-				evidence[i] = append(evidence[i], match{w, p.field(), w.earns(p)})
+		for index, postings := range w.postings {
+			places := places[r.starts[index]:]
+			for _, p := range postings {
+				if i := places[p.skill()] - 1; i >= 0 {
+					evidence[i] = append(evidence[i], match{w, p.field(), w.earns(p)})
+				}
 			}
-		})
+		}
 	}
 	for _, matches := range evidence {
 		slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.earned, a.earned) })

@@ -213,12 +213,6 @@ func (x *Index) Text(skill int) uint64 { return x.row(skill).text }
 // Problems returns the folders that are not in the index because they could not be read.
 func (x *Index) Problems() ([]Problem, error) { return decode[[]Problem](x.last(problemsBlock)) }
 
-// scratch is memory that one search can pass on to the next.
-type scratch struct {
-	block    []byte
-	postings []posting
-}
-
 // lookUp returns a term's postings, which it appends to those in the scratch.
 func (x *Index) lookUp(t term, s *scratch) (_ []posting, err error) {
 	if s.block, err = x.blocks.Read(int(t>>(64-partitionBits-x.Split)), s.block); err != nil {

@@ -156,11 +156,12 @@ func (q *query) addPair(first, second term) {
 
 func (q *query) add(w wanted) *wanted {
 	if w.term == 0 {
-		return &w
+		return &wanted{}
 	}
 	known := q.byTerm[w.term]
 	if known == nil {
-		known, w.position = &w, len(q.words)
+		known = new(w)
+		known.position = len(q.words)
 		q.byTerm[w.term], q.terms = known, append(q.terms, known)
 	}
 	known.count++

@@ -2,9 +2,7 @@ package search
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"sync"
 
 	"github.com/skillmoor/skillmoor/internal/skill"
 )
@@ -23,7 +21,7 @@ func Search(indexes []*Index, text string, filter Filter, limit int) (hits []Hit
 		return nil, 0, err
 	}
 	defer r.release()
-	groups, matches := r.best(r.scores, limit)
+	groups, matches := r.best(limit)
 	hits, err = r.hits(groups)
 	return hits, matches, err
 }
@@ -34,23 +32,56 @@ type ranking struct {
 	*scratch
 	indexes []*Index
 	starts  []int // the number of each index's first skill
-	rows    []row
-	refused []bool // by the filter
-	scores  []float32
 }
 
-var scratches = sync.Pool{New: func() any { return &scratch{} }}
+// scratch is memory that one search passes on to the next. A server would otherwise spend
+// its slowest answers on collecting it.
+type scratch struct {
+	block    []byte
+	postings []posting
+
+	// By skill:
+	rows          []row
+	refused       []bool // by the filter
+	scores, gains []float32
+	names         []named
+	places        []int32
+}
+
+// named is how much of a skill's name a query has.
+type named struct{ rarity, words float32 }
+
+func zeroed[T any](memory *[]T, length int) []T {
+	*memory = slices.Grow((*memory)[:0], length)[:length]
+	clear(*memory)
+	return *memory
+}
+
+// scratches is not a sync.Pool, which every collection empties.
+var scratches = make(chan *scratch, 2)
+
+func newScratch() *scratch {
+	select {
+	case s := <-scratches:
+		return s
+	default:
+		return &scratch{}
+	}
+}
 
 func (r *ranking) release() {
-	r.postings = r.postings[:0]
-	scratches.Put(r.scratch)
+	r.postings, r.rows = r.postings[:0], r.rows[:0]
+	select {
+	case scratches <- r.scratch:
+	default:
+	}
 }
 
 func rank(indexes []*Index, text string, filter Filter) (*ranking, error) {
 	if err := CheckQuery(text); err != nil {
 		return nil, err
 	}
-	r := &ranking{query: parse(text), scratch: scratches.Get().(*scratch), indexes: indexes}
+	r := &ranking{query: parse(text), scratch: newScratch(), indexes: indexes}
 	for _, x := range indexes {
 		r.starts, r.rows = append(r.starts, len(r.rows)), slices.Grow(r.rows, x.Count)
 		for i := range x.Count {
@@ -102,7 +133,7 @@ func (r *ranking) each(w *wanted, visit func(skill int, p posting)) {
 }
 
 func (r *ranking) applyFilter(filter Filter) error {
-	r.refused = make([]bool, len(r.rows))
+	zeroed(&r.refused, len(r.rows))
 	for _, label := range filter.None {
 		if err := r.eachLabelled(label, func(skill int) { r.refused[skill] = true }); err != nil {
 			return err
@@ -135,9 +166,8 @@ func (w *wanted) earns(p posting) float32 {
 
 // score sums what each term earns, and adds a bonus for a name that the query spells out.
 func (r *ranking) score() {
-	type named struct{ rarity, words float32 }
-	names := make([]named, len(r.rows))
-	r.scores = make([]float32, len(r.rows))
+	names := zeroed(&r.names, len(r.rows))
+	zeroed(&r.scores, len(r.rows))
 	for _, w := range r.terms {
 		for i, postings := range w.postings {
 			scores, names := r.scores[r.starts[i]:], names[r.starts[i]:]
@@ -150,8 +180,8 @@ func (r *ranking) score() {
 		}
 	}
 	// The bonus grows with the query, as the scores that it has to tell apart do.
-	const nameBonus, typicalTerms = 0.25, 30
-	bonus := float32(nameBonus * math.Sqrt(float64(len(r.terms))/typicalTerms))
+	const bonusPerTerm = 0.004
+	bonus := bonusPerTerm * float32(len(r.terms))
 	for skill, name := range names {
 		if name.words > 0 {
 			part := min(name.words/float32(r.rows[skill].nameWords), 1)

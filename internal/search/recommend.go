@@ -31,7 +31,7 @@ func Recommend(indexes []*Index, task string, filter Filter, primaries, others i
 		return nil, err
 	}
 	defer r.release()
-	ranked, _ := r.best(r.scores, primaries+others)
+	ranked, _ := r.best(primaries + others)
 	a := adviser{ranking: r, covered: map[term]bool{}}
 	for i, matches := range r.evidence(ranked) {
 		declared := slices.ContainsFunc(matches, func(m match) bool { return m.field.declares() })
@@ -110,7 +110,7 @@ func (a *adviser) has(skill int) bool {
 
 // complement returns the skill that is most about the words still uncovered, if it earns enough by them.
 func (a *adviser) complement(enough float32) (best group, found bool) {
-	gains := make([]float32, len(a.rows))
+	gains := zeroed(&a.gains, len(a.rows))
 	for _, w := range a.terms {
 		if w.shown == "" || a.covered[w.typed] {
 			continue

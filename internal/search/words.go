@@ -128,7 +128,7 @@ func meaningOf(spelling string) term {
 
 // lexicon remembers meanings, because stemming is slow. A spelling's hash gives it one
 // place, so the memory is fixed and finding it is one read. It is for one goroutine.
-type lexicon [1 << 18]struct{ spelling, meaning term }
+type lexicon [1 << 17]struct{ spelling, meaning term }
 
 func (l *lexicon) meaningOf(spelling string) term {
 	hash := termOf(spelling)

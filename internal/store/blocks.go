@@ -21,6 +21,7 @@ import (
 type Blocks struct {
 	file    *os.File // nil if they are only in memory
 	copy    memoryCopy
+	offsets memoryCopy
 	passing bool // they are read once, in order
 	count   int
 	table   int64 // where the offsets start
@@ -61,9 +62,15 @@ func (b *Blocks) Len() int { return b.count }
 
 // Read returns a block, in buffer's memory if that is large enough, or ErrDamaged.
 func (b *Blocks) Read(number int, buffer []byte) ([]byte, error) {
-	source := b.copy.of(b.file, !b.passing)
+	var source, table io.ReaderAt = b.file, b.file
+	at := b.table + int64(number)*offsetSize
+	if whole := b.copy.of(b.file, 0, !b.passing); whole != nil {
+		source, table = whole, whole
+	} else if offsets := b.offsets.of(b.file, b.table, true); offsets != nil {
+		table, at = offsets, at-b.table
+	}
 	buffer = slices.Grow(buffer[:0], 2*offsetSize)[:2*offsetSize]
-	if _, err := source.ReadAt(buffer, b.table+int64(number)*offsetSize); err != nil || number < 0 || number >= b.count {
+	if _, err := table.ReadAt(buffer, at); err != nil || number < 0 || number >= b.count {
 		return nil, ErrDamaged
 	}
 	start, end := binary.LittleEndian.Uint64(buffer), binary.LittleEndian.Uint64(buffer[offsetSize:])

@@ -11,7 +11,6 @@ import (
 	"io"
 	"os"
 	"sort"
-	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
@@ -131,29 +130,11 @@ func (p *pack) open(r row) io.Reader {
 }
 
 // source returns where to read an object from. Finding a skill reads thousands of tiny trees.
-func (p *pack) source(r row) io.ReaderAt { return p.copy.of(p.file, r.kind == plumbing.TreeObject) }
-
-// memoryCopy reads a small file once, whole, when it has been read in many tiny pieces.
-type memoryCopy struct {
-	reads atomic.Int64
-	whole atomic.Pointer[bytes.Reader]
-}
-
-// of returns where the next read of the file, which may be a tiny one, should go.
-func (m *memoryCopy) of(file *os.File, tiny bool) io.ReaderAt {
-	const manyReads, small = 64, 4 << 20
-	if whole := m.whole.Load(); whole != nil {
+func (p *pack) source(r row) io.ReaderAt {
+	if whole := p.copy.of(p.file, 0, r.kind == plumbing.TreeObject); whole != nil {
 		return whole
 	}
-	if tiny && m.reads.Add(1) == manyReads {
-		if info, err := file.Stat(); err == nil && info.Size() <= small {
-			data := make([]byte, info.Size())
-			if _, err := file.ReadAt(data, 0); err == nil {
-				m.whole.Store(bytes.NewReader(data))
-			}
-		}
-	}
-	return file
+	return p.file
 }
 
 type checkedReader struct {
