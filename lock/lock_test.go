@@ -3,6 +3,7 @@ package lock
 import (
 	"bytes"
 	"flag"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -145,5 +146,21 @@ func TestMergeChoosesTheNewerOfTwoPinsThatFit(t *testing.T) {
 	}
 	if _, _, err := Merge([]byte(strings.Replace(conflicted, ">>>>>>> side\n", "", 1)), m); !fault.Is(err, fault.ProjectInvalid) {
 		t.Errorf("with a marker missing: %v", err)
+	}
+}
+
+func TestALargeLockIsCheckedLikeASmallOne(t *testing.T) {
+	var tables strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&tables, "\n[skills.s%d]\npath = \"p%d\"\n", i, i)
+	}
+	sound := "version = 1\n" + tables.String()
+	if l, err := Parse([]byte(sound)); err != nil || len(l.Skills) != 2000 || l.Skills["s1999"].Path != "p1999" {
+		t.Fatalf("a sound lock gives %v", err)
+	}
+	for _, flaw := range []string{"\n[skills.s0]\npath = \"x\"\n", "colour = 1\n", "\n[other]\n", "\n[skills.\"..\"]\npath = \"x\"\n", "\n[skills.z]\n", "="} {
+		if _, err := Parse([]byte(sound + flaw)); err == nil || !strings.Contains(err.Error(), "skills.lock:600") {
+			t.Errorf("with %q at its end, it gives %v", flaw, err)
+		}
 	}
 }

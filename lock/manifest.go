@@ -11,6 +11,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/source"
 	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/internal/tomldoc"
 )
 
 // Manifest is skills.toml: what a project asks for. Change it through Edit.
@@ -118,7 +119,7 @@ func (p *manifestParser) parse() (err error) {
 			SchemaDirs []string `toml:"schema_dirs"`
 		} `toml:"mcp"`
 	}
-	if p.meta, err = toml.Decode(p.text, &raw); err != nil {
+	if p.meta, err = tomldoc.Decode(p.text, &raw); err != nil {
 		if line := p.conflictLine(); line > 0 {
 			return fault.New(fault.ProjectInvalid, "the file has merge conflict markers").At(p.name, line).
 				WithHint("resolve them by hand, then run skillmoor lock")

@@ -17,6 +17,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/source"
 	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/internal/tomldoc"
 )
 
 const restoreHint = "skillmoor writes this file: restore it from git, or delete it and run skillmoor lock to pin afresh"
@@ -60,7 +61,7 @@ func (f file) decodeInPieces() map[string]Entry {
 		rest = rest[len(piece):]
 		group.Go(func() error {
 			var raw rawLock
-			meta, err := toml.Decode(piece, &raw)
+			meta, err := tomldoc.Decode(piece, &raw)
 			mu.Lock()
 			defer mu.Unlock()
 			expected := len(skills) + len(raw.Skills)
@@ -78,10 +79,10 @@ func (f file) decodeInPieces() map[string]Entry {
 
 func (f file) decode() (map[string]Entry, error) {
 	raw := rawLock{Skills: map[string]Entry{}}
-	meta, err := toml.Decode(f.text, &raw)
+	meta, err := tomldoc.Decode(f.text, &raw)
 	if err != nil { // a newer format may not fit these types, and then that is the news
 		var only struct{ Version int }
-		if _, versionErr := toml.Decode(f.text, &only); versionErr != nil || only.Version <= Version {
+		if _, versionErr := tomldoc.Decode(f.text, &only); versionErr != nil || only.Version <= Version {
 			return nil, f.syntaxError(err).WithHint(restoreHint)
 		}
 		raw.Version = only.Version

@@ -121,8 +121,10 @@ var freeText = []string{"query", "task"}
 
 var (
 	mutation = text.Pattern(`(?i)writ|delet|commit|remov|force|push|exec|shell|command|mutat|install|^(?:rm|run|cmd|path|file)$`)
-	// A flag, a shell sequence, a step upward, or a path or URL.
-	smuggled = text.Pattern(`(?i)(?:^|\s)--?[a-z]|\b(?:write|delete|commit)\s*=|[;&|<>\x60\x00-\x1f]|\$[({]|\.\.|%2e%2e|^\s*(?:[/\\]|~[/\\]|\.[/\\]|[a-z]:[/\\])|://`)
+	// A shell sequence, a step upward, or a flag that asks for a change. R&D is none.
+	smuggled = text.Pattern(`(?i)[;|<>\x60\x00-\x1f]|&(?:&|\s|$)|\$[({]|\.\.|%2e%2e|--(?:write|delete|commit)|\b(?:write|delete|commit)\s*=`)
+	// Any other flag, a path or a URL. A tool's name may well be one: Bash(git diff --stat).
+	located = text.Pattern(`(?i)(?:^|\s)--?[a-z]|^\s*(?:[/\\]|~[/\\]|\.[/\\]|[a-z]:[/\\])|://`)
 )
 
 // guard refuses an argument that tries to do more than name something. Nothing here would
@@ -131,19 +133,21 @@ func guard(key string, value json.RawMessage, known bool) error {
 	if known && slices.Contains(freeText, key) {
 		return nil
 	}
-	refused := !known && (mutation().MatchString(key) || smuggled().MatchString(key))
+	refused := !known && (mutation().MatchString(key) || smuggled().MatchString(key) || located().MatchString(key))
 	tokens := json.NewDecoder(bytes.NewReader(value))
 	tokens.UseNumber() // or one that is too large would end the reading
 	for token, err := tokens.Token(); err == nil && !refused; token, err = tokens.Token() {
 		if word, ok := token.(string); ok {
-			refused = smuggled().MatchString(withoutRange(word)) || !known && !strings.Contains(word, " ") && mutation().MatchString(word)
+			word = withoutRange(word)
+			refused = smuggled().MatchString(word) || !strings.HasPrefix(key, "tool") && located().MatchString(word) ||
+				!known && !strings.Contains(word, " ") && mutation().MatchString(word)
 		}
 	}
 	if !refused {
 		return nil
 	}
 	return fault.New(fault.PermissionDenied, "the argument %q carries a flag, a shell sequence or a path, and this server only reads locked skills by name", key).
-		WithHint("give a ref such as provider:skill@1.2")
+		WithHint("give only a name, a version or a ref such as provider:skill")
 }
 
 // withoutRange drops a range of versions, whose < > and || are no shell's.

@@ -13,6 +13,7 @@ import (
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"github.com/skillmoor/skillmoor/internal/envelope"
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/library"
 	"github.com/skillmoor/skillmoor/internal/skill"
@@ -122,9 +123,10 @@ func readRegistry(ctx context.Context, r Reader, agents bool) ([]byte, error) {
 			return nil, err
 		}
 		for _, item := range shelf {
-			if after = item.Key; (listedOf(item).Kind == skill.KindAgent) == agents {
-				list = append(list, listedOf(item))
+			if l := listedOf(item); (l.Kind == skill.KindAgent) == agents {
+				list = append(list, l)
 			}
+			after = item.Key
 		}
 	}
 	if agents {
@@ -136,7 +138,7 @@ func readRegistry(ctx context.Context, r Reader, agents bool) ([]byte, error) {
 func listedOf(item library.Shelved) listed {
 	l := listed{Name: item.Key, Kind: cmp.Or(item.Kind, skill.KindSkill), Active: item.Active, Status: item.Notice.Status, Serving: item.Serving}
 	if item.Err != nil {
-		l.Ref, l.Path, l.Error = cmp.Or(item.Ref.String(), item.Key), item.Path, explain(item.Err)[0]
+		l.Ref, l.Path, l.Error = cmp.Or(item.Ref.String(), item.Key), item.Path, envelope.Failures(item.Err)[0]
 		return l
 	}
 	l.Provenance, l.Kind, l.Description = library.ProvenanceOf(item.Served.Package), item.Served.Kind, item.Served.Description

@@ -17,7 +17,6 @@ import (
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/library"
 	"github.com/skillmoor/skillmoor/internal/project"
-	"github.com/skillmoor/skillmoor/registry"
 )
 
 // Reader answers one request.
@@ -98,16 +97,24 @@ func (s *Server) Answer(ctx context.Context, message []byte) []byte {
 	if len(batch) > most {
 		return encode(refusal(protocol.RequestId{}, protocol.INVALID_REQUEST, "the batch has more than the limit of 100 messages"))
 	}
-	var responses []protocol.JSONRPCMessage
+	var responses [][]byte
+	size := 0
 	for _, part := range batch {
-		if response := s.answer(ctx, part); response != nil {
-			responses = append(responses, response)
+		var response []byte
+		var r request
+		if size <= maxMessage {
+			response = encode(s.answer(ctx, part))
+		} else if json.Unmarshal(part, &r) == nil && !r.ID.IsNil() {
+			response = encode(failure{error: fault.New(fault.LimitExceeded, "the batch's answers are past the limit of 4 MiB; send this alone")}.response(r.ID))
+		}
+		if size += len(response); response != nil {
+			responses = append(responses, bytes.TrimSpace(response))
 		}
 	}
 	if responses == nil {
 		return nil
 	}
-	return encode(responses)
+	return fmt.Appendf(nil, "[%s]\n", bytes.Join(responses, []byte(",")))
 }
 
 func (s *Server) answer(ctx context.Context, message []byte) (response protocol.JSONRPCMessage) {
@@ -169,7 +176,7 @@ type failure struct {
 func (f failure) JSONRPCError() protocol.JSONRPCError { return f.response(protocol.RequestId{}) }
 
 func (f failure) response(id protocol.RequestId) protocol.JSONRPCError {
-	cause, code := explain(f.error)[0], protocol.INTERNAL_ERROR
+	cause, code := envelope.Failures(f.error)[0], protocol.INTERNAL_ERROR
 	if cause.Code == fault.NotFound || cause.Code == fault.Usage {
 		code = protocol.INVALID_PARAMS
 	}
@@ -186,15 +193,4 @@ func tooLarge(id protocol.RequestId) protocol.JSONRPCError {
 	response := failure{error: fault.New(fault.LimitExceeded, "the message is larger than the limit of 4 MiB")}.response(id)
 	response.Error.Code = protocol.INVALID_REQUEST
 	return response
-}
-
-// explain lists errors with hints that make sense to an agent, which gave no --offline.
-func explain(err error) []*fault.Error {
-	list := envelope.Failures(err)
-	for _, e := range list {
-		if e.Hint == registry.GoOnline {
-			e.Hint = "the server uses no network: run skillmoor fetch REF, or this same command, in the project once"
-		}
-	}
-	return list
 }

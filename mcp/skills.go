@@ -9,6 +9,7 @@ import (
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/skillmoor/skillmoor/internal/envelope"
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/library"
 	"github.com/skillmoor/skillmoor/internal/skill"
@@ -92,7 +93,7 @@ func listSkills(ctx context.Context, r Reader, params extensionParams) (*extensi
 	for i, item := range shelf {
 		switch {
 		case item.Err != nil:
-			left = append(left, omitted{Name: item.Key, Reason: explain(item.Err)[0].Headline()})
+			left = append(left, omitted{Name: item.Key, Reason: envelope.Failures(item.Err)[0].Headline()})
 		case !item.Serving.Extension:
 			left = append(left, omitted{item.Key, item.Serving.WhyNot, item.Serving.URI})
 		default:

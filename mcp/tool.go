@@ -50,9 +50,7 @@ func tool[A, T any](s *Server, name, description string, call func(context.Conte
 }
 
 func encodeOutcome[T any](name string, data *T, reader Reader, err error) ([]byte, error) {
-	outcome := envelope.New(name, data, reader.Warnings(), err)
-	outcome.Errors = explain(err)
-	encoded, err := outcome.JSON(false)
+	encoded, err := envelope.New(name, data, reader.Warnings(), err).JSON(false)
 	return bytes.TrimSpace(encoded), err
 }
 

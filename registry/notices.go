@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
@@ -80,7 +79,7 @@ func (n Notice) String() string {
 func ParseNotices(data []byte) (*Notices, error) {
 	content := text.Decode(data)
 	n := &Notices{source: store.DigestOf([]byte(content))}
-	meta, err := toml.Decode(content, n)
+	meta, err := tomldoc.Decode(content, n)
 	if err != nil {
 		line, cause := tomldoc.Explain(err)
 		return nil, fault.New(fault.ManifestInvalid, "%s", cause).At(NoticesFile, line)

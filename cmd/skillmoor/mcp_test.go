@@ -29,6 +29,7 @@ func served(t *testing.T) world {
 	w.write("more/critic/skill.toml", "[skill]\nkind = 'agent'\ndescription = 'Finds fault.'\ncapabilities = ['review.code']\n")
 	w.write("more/asks/skill.toml", "[skill]\nkind = 'prompt-pack'\ndescription = 'Questions.'\n")
 	w.write("more/asks/prompts/why.md", "---\ndescription: Asks why.\n---\nWhy {{thing}}?\n")
+	w.write("more/asks/prompts/why.txt", "But why?")
 	w.write("more/art/SKILL.md", "---\nname: art\ndescription: Draws.\n---\r\n")
 	w.write("more/art/a b/é#.bin", "\xff\x00\x01")
 	w.write("project/_model/architecture.toml", "layers = 3\n")

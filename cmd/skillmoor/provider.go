@@ -44,7 +44,7 @@ func showProviders(p *page, list *project.Providers) {
 	}
 	var rows [][]span
 	for _, provider := range list.Providers {
-		rows = append(rows, []span{{provider.Name, bold}, {text: provider.Source}, {text: provider.Branch}, {text.Count(len(provider.Skills), "skill"), dim}})
+		rows = append(rows, []span{{provider.Name, bold}, {text: provider.Source}, {text: provider.Branch}, {text.Count(len(provider.Skills), "skill") + " added", dim}})
 	}
 	p.table(rows)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -52,7 +53,11 @@ func serve(c *cli.Context) error {
 			return fault.New(fault.Usage, "%s is not a folder", dir).WithHint("--project takes the folder that holds skills.toml")
 		}
 	}
-	debug.SetGCPercent(40) // it runs all day beside an editor, so memory counts for more than in a command
+	// The server runs all day beside an editor. With this untouched memory counted in, it collects
+	// after every 15 to 25 MB: seldom while it holds little, and before it doubles when it holds much.
+	ballast := make([]byte, 96<<20)
+	defer runtime.KeepAlive(ballast)
+	debug.SetGCPercent(13)
 	server := mcp.New(c.String("project"), c.Bool("global"), ownVersion())
 	switch transport := c.String("transport"); {
 	case transport == "stdio" && (c.IsSet("host") || c.IsSet("port") || c.IsSet("token")):

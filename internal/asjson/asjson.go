@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/BurntSushi/toml"
 	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
 
@@ -40,18 +39,30 @@ func File(name string, data []byte) (json.RawMessage, error) {
 	case "yaml":
 		return fromYAML(content)
 	default:
-		value, err := hujson.Parse([]byte(content + "\n"))
+		value, err := ParseCommented(content)
 		if err != nil {
-			return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+			return nil, err
 		}
 		value.Minimize()
 		return value.Pack(), nil
 	}
 }
 
+// ParseCommented reads JSON that may have comments and trailing commas.
+func ParseCommented(content string) (hujson.Value, error) {
+	if line := text.TooDeep(content, "//", "\n", "/*", "*/"); line > 0 {
+		return hujson.Value{}, fmt.Errorf("line %d: this nests deeper than the limit of 64 levels", line)
+	}
+	value, err := hujson.Parse([]byte(strings.TrimSuffix(content, "\n") + "\n"))
+	if err != nil {
+		return value, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+	}
+	return value, nil
+}
+
 func fromTOML(content string) (json.RawMessage, error) {
 	var document map[string]any
-	if _, err := toml.Decode(content, &document); err != nil {
+	if _, err := tomldoc.Decode(content, &document); err != nil {
 		line, cause := tomldoc.Explain(err)
 		return nil, fmt.Errorf("line %d: %s", line, cause)
 	}

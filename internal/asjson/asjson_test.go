@@ -25,6 +25,10 @@ func TestFileKeepsWhatWasWritten(t *testing.T) {
 		{"a.toml", "a = 1\nb = ", "line 2"},
 		{"a.json", "\uFEFF{\"b\": 12345678901234567890, // why\n \"a\": [1,],}", `{"b":12345678901234567890,"a":[1]}`},
 		{"a.json", "{", "line 2"},
+		{"a.json", "/* \" */" + strings.Repeat("[", 4e6), "deeper than the limit"},
+		{"a.toml", "s = '''\\''''' # \"\na = " + strings.Repeat("[", 4e6), "line 2: this nests deeper"},
+		{"a.toml", strings.Repeat("a.", 5000) + "a = 1", "deeper than the limit"},
+		{"a.toml", "a = \"\\\"" + strings.Repeat("[.", 70) + "\" # " + strings.Repeat("{", 70), `{"a":"\"` + strings.Repeat("[.", 70) + `"}`},
 	} {
 		got, err := File(c.name, []byte(c.content))
 		if string(got) != c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {

@@ -74,6 +74,11 @@ func (r *Reader) Check(ctx context.Context, ref string, setting Setting) (*Check
 		hosts[strings.ToLower(name)] = version
 	}
 	pkg, err := r.find(ctx, ref)
+	if fault.Is(err, fault.NotFound) && !strings.ContainsAny(ref, ":/@") {
+		if installed := r.installedPackage(ctx, ref); installed != nil {
+			pkg, err = installed, nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

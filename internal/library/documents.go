@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -128,13 +129,13 @@ func (r *Reader) documents(ctx context.Context, kind, id string) (list []Documen
 	return list, nil
 }
 
-// documentsIn lists a folder of the project. A pull request can name any folder, so what
-// commonly holds secrets is left out, and no symlink is followed.
+// documentsIn lists a folder of the project. A pull request can name any folder, so what git
+// ignores or what commonly holds secrets is left out, and no symlink is followed.
 func (s *state) documentsIn(dir string) (list []Document, err error) {
 	const most = 20_000
 	isPrivate := func(name string) bool {
 		name = strings.ToLower(name)
-		return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "secret") || strings.HasPrefix(name, "credential") || strings.Contains(name, ".local.")
+		return strings.HasPrefix(name, ".") || strings.Contains(name, "secret") || strings.Contains(name, "credential") || strings.Contains(name, ".local.")
 	}
 	home, err := s.Inside(dir)
 	if err != nil {
@@ -143,16 +144,16 @@ func (s *state) documentsIn(dir string) (list []Document, err error) {
 	if slices.ContainsFunc(strings.Split(s.Label(home), "/"), isPrivate) {
 		return nil, fault.New(fault.PermissionDenied, "%s is in schema_dirs, but hidden and secret folders are never served", dir).WithHint("move the documents to another folder")
 	}
-	seen := 0
+	seen, ignored := 0, s.Ignores()
 	err = fs.WalkDir(os.DirFS(home), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch seen++; {
 		case err != nil:
 			return err
 		case seen > most:
 			return fault.New(fault.LimitExceeded, "%s has more than the limit of 20,000 files for a folder in schema_dirs", dir)
-		case name != "." && entry.IsDir() && (isPrivate(entry.Name()) || entry.Name() == "node_modules"):
+		case name != "." && entry.IsDir() && (isPrivate(entry.Name()) || ignored(filepath.Join(home, name), true)):
 			return fs.SkipDir
-		case entry.Type().IsRegular() && asjson.Format(name) != "" && !isPrivate(entry.Name()):
+		case entry.Type().IsRegular() && asjson.Format(name) != "" && !isPrivate(entry.Name()) && !ignored(filepath.Join(home, name), false):
 			id := dir + "/" + name
 			list = append(list, Document{projectDocument, id, asjson.Format(name), dir, func() ([]byte, error) { return readIn(home, name, id) }})
 		}

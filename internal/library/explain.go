@@ -126,6 +126,24 @@ func explainInstalled(rs roots, dir string) (*Explained, error) {
 	return explained(s, d, markdown), nil
 }
 
+// installedPackage returns what can be known of a skill that is only in an agent folder, or nil.
+func (r *Reader) installedPackage(ctx context.Context, name string) *project.Package {
+	found, err := r.current.installedSkills(ctx)
+	if err != nil {
+		return nil
+	}
+	copies, _ := named(skill.LegalName(name), found.index)
+	if len(copies) == 0 {
+		return nil
+	}
+	dir := copies[0].Location.Path
+	s, _, _, err := found.roots.open(dir)
+	if err != nil {
+		return nil
+	}
+	return &project.Package{Skill: s, Details: project.Details{Name: s.Name, Path: dir, Version: s.Version}}
+}
+
 func explained(s *skill.Skill, d *search.Document, instructions []byte) *Explained {
 	const mostHeadings = 100
 	e := &Explained{Card: d.Card, Permissions: s.Grants(nil), Compatibility: s.Compatibility, Headings: text.Some(d.Headings(), mostHeadings)}
@@ -147,6 +165,9 @@ func (r *Reader) notUsable(name string, indexes ...*search.Index) error {
 				return fault.New(p.Code, "%s cannot be read: %s", p.Path, p.Reason)
 			}
 		}
+	}
+	if strings.Contains(name, ":") {
+		return fault.New(fault.NotFound, "%s is not locked", name).WithHint("registry_get_skill describes it, and skillmoor fetch %s gives its files", text.Arg(name))
 	}
 	hint := "search for it by what it does"
 	hits, _, err := search.Search(indexes, name, search.Filter{}, 3)

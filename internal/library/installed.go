@@ -59,9 +59,11 @@ func (rs roots) read(path string) ([]byte, error) {
 		return nil, err
 	}
 	info, err := os.Stat(target)
-	switch {
+	switch name := filepath.Base(target); {
 	case err != nil:
 		return nil, err
+	case !skill.Defines(name) && name != filepath.Base(path): // a pull request can make a root of any folder, and link to its .env
+		return nil, fault.New(fault.PermissionDenied, "%s is a symlink to another kind of file, and was not followed", filepath.Base(path))
 	case !info.Mode().IsRegular():
 		return nil, fault.New(fault.ManifestInvalid, "%s is not a file", filepath.Base(path))
 	case info.Size() > skill.MaxManifest:

@@ -11,6 +11,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/project"
 	"github.com/skillmoor/skillmoor/internal/search"
 	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/registry"
 )
 
 // Options configure a Library.
@@ -108,11 +109,16 @@ func (s *state) index(name string) *search.Index {
 	return search.Open(s.Cache(), name)
 }
 
-// operate runs an operation of the project that only looks.
-func operate[T any](r *Reader, operation func(*project.Project) (T, error)) (T, error) {
+// operate runs an operation of the project that only looks. command would fetch what it needs.
+func operate[T any](r *Reader, command string, operation func(*project.Project) (T, error)) (T, error) {
 	p := project.New(r.options.Options)
 	defer p.Close()
 	answer, err := operation(p)
 	r.warn(p.Warnings()...)
+	for _, failure := range fault.List(err) {
+		if failure.Hint == registry.GoOnline && r.options.RefsOnly { // the caller gave no --offline
+			failure.Hint = "run skillmoor " + command + " once in the project"
+		}
+	}
 	return answer, err
 }

@@ -41,7 +41,9 @@ func (s *state) lockedIndex(ctx context.Context) (*search.Index, error) {
 			}
 		}
 		name := "locked in " + s.Root()
-		return search.Update(ctx, s.Cache(), name, s.index(name), contents)
+		x, err := search.Update(ctx, s.Cache(), name, s.index(name), contents)
+		w.incomplete = err == nil && x.Count < len(contents.Entries) // any file of a folder may be what is mended
+		return x, err
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/skill"
@@ -54,12 +55,19 @@ func (r *Reader) Prompts(ctx context.Context) (prompts []Prompt, err error) {
 		if err != nil || pack.Kind != skill.KindPromptPack {
 			continue // the registry's resources say why
 		}
+		taken := map[string]int{}
 		for _, file := range pack.Files {
-			if name := pack.promptName(file); name != "" {
-				data, err := pack.Read(ctx, file, skill.MaxManifest)
-				if err != nil {
-					return nil, err
-				}
+			name := pack.promptName(file)
+			if name == "" {
+				continue
+			}
+			if taken[name]++; taken[name] > 1 { // no other name has a second dot
+				name += "." + strconv.Itoa(taken[name])
+			}
+			data, err := pack.Read(ctx, file, skill.MaxManifest)
+			if err != nil {
+				return nil, err
+			} else if data != nil {
 				prompts = append(prompts, pack.prompt(name, data))
 			}
 		}

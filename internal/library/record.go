@@ -10,6 +10,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/search"
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/registry"
 )
 
@@ -64,7 +65,7 @@ func (r *Reader) find(ctx context.Context, ref string) (*project.Package, error)
 			return pkg, err
 		}
 	}
-	return operate(r, func(p *project.Project) (*project.Package, error) { return p.Package(ctx, ref) })
+	return operate(r, "fetch "+text.Arg(ref), func(p *project.Project) (*project.Package, error) { return p.Package(ctx, ref) })
 }
 
 // Provenance is where a package's bytes come from. It is what an agent records of a skill it used.
@@ -95,10 +96,11 @@ func AtVersion(ref, version string) string {
 
 // Resolve is the command of that name.
 func (r *Reader) Resolve(ctx context.Context, ref string) (*project.Resolved, error) {
-	return operate(r, func(p *project.Project) (*project.Resolved, error) { return p.Resolve(ctx, ref) })
+	return operate(r, "resolve "+text.Arg(ref), func(p *project.Project) (*project.Resolved, error) { return p.Resolve(ctx, ref) })
 }
 
 // Diff is the command of that name.
 func (r *Reader) Diff(ctx context.Context, from, to string) (*project.Differences, error) {
-	return operate(r, func(p *project.Project) (*project.Differences, error) { return p.Diff(ctx, from, to) })
+	command := strings.TrimSuffix("diff "+text.Arg(from)+" "+text.Arg(to), " ''")
+	return operate(r, command, func(p *project.Project) (*project.Differences, error) { return p.Diff(ctx, from, to) })
 }

@@ -188,7 +188,7 @@ func (r *Reader) shelves(ctx context.Context, q Query) (*shelves, error) {
 		return nil, err
 	}
 	s, err := r.open(ctx)
-	switch {
+	switch q.Scope = cmp.Or(q.Scope, InCatalogs); {
 	case err != nil:
 		return nil, err
 	case q.Refresh && r.options.Offline:
@@ -198,11 +198,28 @@ func (r *Reader) shelves(ctx context.Context, q Query) (*shelves, error) {
 	case q.Provider != "" && s.CheckProvider(q.Provider) != nil:
 		return nil, s.CheckProvider(q.Provider)
 	}
+	sh := &shelves{state: s}
+	var catalogs []*catalog
+	withCatalogs := q.Scope == InCatalogs || q.Scope == Everywhere
+	if withCatalogs { // first, since a fetch may bring news of a locked skill
+		catalogs, sh.missing = r.catalogsOf(ctx, s, q.Provider, q.Refresh)
+		if errors.Is(sh.missing, store.ErrDamaged) || sh.missing != nil && len(catalogs) == 0 && q.Scope == InCatalogs {
+			return nil, sh.missing
+		}
+		if len(s.Manifest().Providers) == 0 {
+			r.warn(fault.Warn("no-providers", "no catalog was searched, since there are no providers here").WithHint("skillmoor provider add NAME URL"))
+		}
+	}
 	locked, err := s.lockedIndex(ctx)
-	if err != nil {
+	if sh.indexes = append(sh.indexes, locked); err != nil {
 		return nil, err
 	}
-	sh := &shelves{state: s, indexes: []*search.Index{locked}}
+	if !withCatalogs {
+		problems, err := locked.Problems()
+		if sh.missing = r.unreadable(problems, locked.Count); err != nil {
+			return nil, err
+		}
+	}
 	if q.Scope == InFolders || q.Scope == Everywhere {
 		found, err := s.installedSkills(ctx)
 		if err != nil {
@@ -210,24 +227,35 @@ func (r *Reader) shelves(ctx context.Context, q Query) (*shelves, error) {
 		}
 		sh.indexes = append(sh.indexes, found.index)
 	}
-	if q.Scope == InLock || q.Scope == InFolders {
-		problems, err := locked.Problems()
-		sh.missing = r.unreadable(problems, locked.Count)
-		return sh, err
-	}
-	catalogs, err := r.catalogsOf(ctx, s, q.Provider, q.Refresh)
-	if sh.missing = err; errors.Is(err, store.ErrDamaged) || err != nil && len(catalogs) == 0 && q.Scope == InCatalogs {
-		return nil, err
-	}
 	for _, c := range catalogs {
 		described := c.Catalog
 		described.AgeSeconds = int64(max(time.Since(c.RefreshedAt), 0).Seconds())
 		sh.indexes, sh.catalogs = append(sh.indexes, c.index), append(sh.catalogs, described)
 	}
-	if len(s.Manifest().Providers) == 0 && q.Scope == InCatalogs {
-		r.warn(fault.Warn("no-providers", "this project has no providers to search").WithHint("skillmoor provider add NAME URL"))
+	return sh, r.checkFilter(q, sh.indexes)
+}
+
+// checkFilter warns of a filter that no skill passes, which would look like a query that none matches.
+func (r *Reader) checkFilter(q Query, indexes []*search.Index) error {
+	for _, either := range q.filter().All {
+		having := 0
+		for _, x := range indexes {
+			for _, label := range either {
+				skills, err := x.Labelled(label)
+				if having += len(skills); err != nil {
+					return err
+				}
+			}
+		}
+		if label := either[0]; having == 0 {
+			warning := fault.Warn("unmatched-filter", "no skill here has the %s %s", label.Facet, label.Value)
+			if label.Facet == search.ByRuntime {
+				warning = warning.WithHint("%s", agent.Suggest(label.Value))
+			}
+			r.warn(warning)
+		}
 	}
-	return sh, nil
+	return nil
 }
 
 func (sh *shelves) results(q Query, hits []search.Hit) []Result {

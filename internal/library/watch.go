@@ -44,6 +44,8 @@ type watch struct {
 	// details may be thousands. If so, a burst of questions does not look at them every time.
 	details []stamped
 	swept   time.Time
+	// incomplete is set if what the value lacks may arrive with no sign in these paths.
+	incomplete bool
 }
 
 type stamped struct {
@@ -77,9 +79,12 @@ func (w *watch) addDetail(path string) store.Stamp {
 func (w *watch) changed() bool {
 	const few, rest = 500, 2 * time.Second
 	moved := func(s stamped) bool { return stamp(s.path) != s }
-	if len(w.details) > few && time.Since(w.swept) < rest {
+	if time.Since(w.swept) >= rest {
+		if w.swept = time.Now(); w.incomplete {
+			return true
+		}
+	} else if len(w.details) > few {
 		return slices.ContainsFunc(w.paths, moved)
 	}
-	w.swept = time.Now()
 	return slices.ContainsFunc(w.paths, moved) || slices.ContainsFunc(w.details, moved)
 }

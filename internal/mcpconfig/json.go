@@ -7,17 +7,19 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/skillmoor/skillmoor/internal/asjson"
 )
 
 // mergeJSON edits the syntax tree, so comments, order and spacing stay.
 func (c Client) mergeJSON(content string) (string, existing, error) {
 	var old existing
-	if strings.TrimSpace(content) == "" {
-		content = "{}\n"
+	root, err := asjson.ParseCommented(content)
+	if blank, blankErr := asjson.ParseCommented(content + "{}"); err != nil && blankErr == nil { // it has comments at most
+		root, err = blank, nil
 	}
-	root, err := hujson.Parse([]byte(strings.TrimSuffix(content, "\n") + "\n"))
 	if err != nil {
-		return "", old, c.invalid(0, "this is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
+		return "", old, c.invalid(0, "this is not valid JSON: %v", err)
 	}
 	e := editor{unit: indentOf(content)}
 	place := &root
@@ -34,8 +36,8 @@ func (c Client) mergeJSON(content string) (string, existing, error) {
 		plain.Standardize()
 		_ = json.Unmarshal(plain.Pack(), &old) // what is not as it should be is replaced
 		want := c.Entry()
-		if want.Type != "" {
-			e.member(object, "type", depth+1).Value = hujson.String(want.Type)
+		if want.Type != "" || old.Type != "" {
+			e.member(object, "type", depth+1).Value = hujson.String("stdio")
 		}
 		e.member(object, "command", depth+1).Value = hujson.String(want.Command)
 		e.member(object, "args", depth+1).Value = listOf(want.Args)

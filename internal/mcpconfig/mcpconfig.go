@@ -2,6 +2,7 @@
 package mcpconfig
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -86,9 +87,9 @@ func (c Client) Merge(saved []byte) (merged []byte, former []string, err error) 
 	switch want := c.Entry(); {
 	case err != nil:
 		return nil, nil, fault.List(err)[0].WithHint("correct it, or add by hand what skillmoor mcp config %s prints", c.Names[0])
-	case old.Command == want.Command && slices.Equal(old.Args, want.Args):
+	case old.Command == want.Command && slices.Equal(old.Args, want.Args) && cmp.Or(old.Type, "stdio") == "stdio":
 		return saved, nil, nil
-	case old.URL != "":
+	case old.URL+old.HTTPURL != "":
 		return nil, nil, fault.New(fault.WouldOverwrite, "skillmoor is already set up here, over HTTP").At(c.File, 0).WithHint("remove that entry first")
 	case old.Command != "":
 		former = append([]string{old.Command}, old.Args...)
@@ -99,7 +100,8 @@ func (c Client) Merge(saved []byte) (merged []byte, former []string, err error) 
 // existing is what a file says of the server.
 type existing struct {
 	Entry
-	URL string `json:"url" toml:"url"`
+	URL     string `json:"url" toml:"url"`
+	HTTPURL string `json:"httpUrl" toml:"-"`
 }
 
 func (c Client) invalid(line int, format string, args ...any) error {
@@ -111,7 +113,7 @@ func (c Client) mergeTOML(content string) (string, existing, error) {
 		var file struct {
 			Servers struct{ Skillmoor existing } `toml:"mcp_servers"`
 		}
-		_, err := toml.Decode(content, &file)
+		_, err := tomldoc.Decode(content, &file)
 		return file.Servers.Skillmoor, err
 	}
 	old, err := read(content)
@@ -120,10 +122,14 @@ func (c Client) mergeTOML(content string) (string, existing, error) {
 		return "", old, c.invalid(line, "%s", cause)
 	}
 	doc, table, want := tomldoc.Parse(content), toml.Key{c.servers, serverName}, c.Entry()
+	inlined := doc.Inlines(table)
+	if inlined && old.Command == want.Command && slices.Equal(old.Args, want.Args) {
+		return content, old, nil
+	}
 	doc.Set(table, "command", tomldoc.String(want.Command))
 	doc.Set(table, "args", tomldoc.Strings(want.Args))
 	// The edit was made on text, so only parsing it again proves it right.
-	if now, err := read(doc.String()); err != nil || now.Command != want.Command {
+	if now, err := read(doc.String()); inlined || err != nil || now.Command != want.Command {
 		return "", old, c.invalid(0, "%s is laid out in a way that skillmoor cannot edit", c.servers)
 	}
 	return doc.String(), old, nil

@@ -94,6 +94,15 @@ func (p *Project) Diff(ctx context.Context, from, to string) (*Differences, erro
 	if err != nil {
 		return nil, err
 	}
+	for _, f := range []*found{before, after} {
+		// A person may review what was quarantined. An agent must not be handed its text.
+		if p.options.RefsOnly && f.notice().Status == registry.Quarantined {
+			p.warn(fault.Warn("quarantined", "%s %s is %s, so no patch is shown", f.key, f.entry.Label(), f.notice()))
+			for i := range d.Files {
+				d.Files[i].Patch = ""
+			}
+		}
+	}
 	return collect(d), nil
 }
 

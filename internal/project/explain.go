@@ -55,7 +55,11 @@ func (p *Project) Resolve(ctx context.Context, name string) (*Resolved, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := p.resolve(ctx, m, resolveOptions{renew: func(other string) bool { return other == key }})
+	options := resolveOptions{renew: func(other string) bool { return other == key }}
+	if c.explicit {
+		options.asker = "this request"
+	}
+	r, err := p.resolve(ctx, m, options)
 	if r == nil || err != nil && !fault.Is(err, fault.ResolutionFailed) {
 		return nil, err
 	}

@@ -91,10 +91,8 @@ func (p *Project) Fetch(ctx context.Context, name string) (*Fetched, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.provider != nil {
-		if notice := f.track().KnownNotice(f.provider.KnownNotices(f.followed()), f.key); notice.Status == registry.Quarantined {
-			return nil, fault.New(fault.PolicyViolation, "%s %s is %s", f.key, f.entry.Label(), notice).WithHint("skillmoor resolve %s shows its other versions", text.Arg(f.entry.Ref.String()))
-		}
+	if notice := f.notice(); notice.Status == registry.Quarantined {
+		return nil, fault.New(fault.PolicyViolation, "%s %s is %s", f.key, f.entry.Label(), notice).WithHint("skillmoor resolve %s shows its other versions", text.Arg(f.entry.Ref.String()))
 	}
 	return registry.Do(ctx, func() (*Fetched, error) {
 		dir, err := p.registry.Checkout(f.pkg)

@@ -63,11 +63,15 @@ func (p *Project) Package(ctx context.Context, name string) (*Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	notice := new(registry.Notices).About(nil, f.entry.Version, "")
-	if f.provider != nil {
-		notice = f.track().KnownNotice(f.provider.KnownNotices(f.followed()), f.key)
+	return f.asPackage(f.notice()), nil
+}
+
+// notice returns what the skill's provider was last seen to say of it.
+func (f *found) notice() registry.Notice {
+	if f.provider == nil {
+		return new(registry.Notices).About(nil, f.entry.Version, "")
 	}
-	return f.asPackage(notice), nil
+	return f.track().KnownNotice(f.provider.KnownNotices(f.followed()), f.key)
 }
 
 // findAtTip returns the one skill that a ref names in the cached catalogs, or nil.

@@ -21,6 +21,8 @@ type resolveOptions struct {
 	latest func(key string) bool
 	// review reports whether its pin is to be kept only if its provider still stands by it.
 	review func(key string) bool
+	// asker is what explanations say the requirements come from, if not from the manifest alone.
+	asker string
 }
 
 // resolution is the search for the lock of one manifest.
@@ -66,7 +68,7 @@ func (p *Project) resolve(ctx context.Context, m *lock.Manifest, options resolve
 	if err := r.gather(ctx); err != nil {
 		return nil, err
 	}
-	problem := resolver.Problem{Asker: lock.ManifestFile, Yielding: func(id resolver.Package) bool {
+	problem := resolver.Problem{Asker: cmp.Or(options.asker, lock.ManifestFile), Yielding: func(id resolver.Package) bool {
 		return options.renew != nil && r.byID[id].stance == preferred
 	}}
 	for _, key := range sortedKeys(m.Skills) {

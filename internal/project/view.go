@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/agent"
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/gitignore"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
@@ -104,6 +106,15 @@ func (v *View) Label(path string) string { return v.p.label(path) }
 // Inside returns the real path of something in the project, which no symlink may lead out of.
 func (v *View) Inside(name string) (string, error) { return v.p.inside(name) }
 
+// Ignores returns the test for a real path in the project that git ignores.
+func (v *View) Ignores() func(path string, isDir bool) bool {
+	rules := gitignore.For(v.p.repo)
+	return func(path string, isDir bool) bool {
+		name, err := filepath.Rel(v.p.repo, path)
+		return err != nil || rules.Ignored(filepath.ToSlash(name), isDir, ".")
+	}
+}
+
 // SourceOf returns the folder of a path skill. For one outside the project, it is a path with nothing below it.
 func (v *View) SourceOf(pin Pin) string {
 	dir, err := realPath(v.p.manifest.PathOf(lock.Request{Path: pin.Path}))
@@ -153,6 +164,9 @@ func (v *View) AgentFolders() (inProject, ofUser []string) {
 		if dir, ok := a.GlobalDir(home); ok && homeErr == nil && !slices.Contains(ofUser, dir) {
 			ofUser = append(ofUser, dir)
 		}
+	}
+	if homeErr == nil { // where Codex users also keep skills
+		ofUser = append(ofUser, filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "skills"))
 	}
 	return inProject, ofUser
 }

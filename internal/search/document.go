@@ -250,7 +250,9 @@ func (w *weigher) add(text string, in field, weight float32) {
 		if w.lengths[in] += len(found) - before; previous != 0 {
 			found = append(found, occurrence{pairOf(previous, t), weight})
 		}
-		previous = t
+		if previous = t; in.declares() {
+			found = append(found, occurrence{exactly(fold(spelling)), weight})
+		}
 	}
 	w.found[in] = found
 }

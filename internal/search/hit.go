@@ -83,6 +83,9 @@ func (r *ranking) hits(groups []group) ([]Hit, error) {
 			}
 			if hits[i].Locations = append(hits[i].Locations, record.Location); hits[i].Name == "" && !r.refused[skill] {
 				hits[i].Record = record
+				if r.rows[skill].text != r.rows[groups[i].skill].text {
+					hits[i].Reasons = append([]string{"matched best in another version of it"}, hits[i].Reasons...)
+				}
 			}
 		}
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // format names the layout, and how text becomes postings. An index in another is built anew.
-const format = 1
+const format = 2
 
 // Index is the searchable form of some skills. It is safe for concurrent use. Any method
 // may return store.ErrDamaged, and the index must then be built again.

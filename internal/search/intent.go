@@ -23,8 +23,11 @@ var cues = map[Intent]string{
 	"research":  "research explain understand analyze analyse summarize compare",
 }
 
-// vague are the verbs that leave the intent to their object: to write tests is to test.
-var vague = setOf("write add create generate make")
+// vague are the words that leave the intent to those around them: to write tests is to test.
+var vague = setOf("write add create generate make error")
+
+// symptoms are the stems that say something is wrong, whatever else the task names.
+var symptoms = setOf("fail failur crash broken outag hang")
 
 var intents = sync.OnceValue(func() map[term]Intent {
 	byTerm := map[term]Intent{}
@@ -46,6 +49,8 @@ func (q *query) intent() Intent {
 		case !isCue, intent == "document" && w.folded != "documentation" && w.term == termOf("document") && w != q.words[0]: // a PDF document
 		case vague()[w.folded]:
 			votes[intent], total = votes[intent]+0.5, total+0.5
+		case symptoms()[stem(w.folded)]:
+			votes[intent], total = votes[intent]+2.5, total+2.5
 		default:
 			votes[intent], total, weight = votes[intent]+weight, total+weight, 1
 		}

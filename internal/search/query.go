@@ -27,8 +27,12 @@ type query struct {
 	terms  []*wanted
 	byTerm map[term]*wanted
 	// words are all that were not fillers, in order, each followed by any translation.
-	words []*word
+	words        []*word
+	translations int
 }
+
+// isShort tells a query that someone typed from a task that was pasted.
+func (q *query) isShort() bool { return len(q.words)-q.translations <= 8 }
 
 // word is one spelling in a query.
 type word struct {
@@ -51,7 +55,7 @@ func wordOf(spelling string) *word {
 // wanted is one term of a query.
 type wanted struct {
 	term term
-	// shown is how evidence names it. It is empty for a pair of words, which is only a bonus.
+	// shown is how evidence names it. It is empty for a pair of words or an exact spelling, which are only a bonus.
 	shown string
 	// typed is the term of the query's own word that it stands for.
 	typed term
@@ -67,7 +71,7 @@ type wanted struct {
 }
 
 // What a term that is not one of the query's words counts for.
-const pairShare, guessShare = 0.7, 0.6
+const pairShare, guessShare, exactShare = 0.7, 0.6, 0.7
 
 func parse(text string) *query {
 	q := &query{byTerm: map[term]*wanted{}}
@@ -104,6 +108,11 @@ func parse(text string) *query {
 		q.addPair(previous, w.term)
 		previous, previousEnglish = w.term, q.translate(w, french, previousEnglish)
 	}
+	for i := 0; i < len(q.words) && q.isShort(); i++ {
+		if w := q.words[i]; !w.glyph {
+			q.add(wanted{term: exactly(w.folded), share: exactShare})
+		}
+	}
 	return q
 }
 
@@ -130,7 +139,7 @@ func (q *query) translate(w *word, french bool, previous term) term {
 	for spelling := range spellings(meanings) {
 		meaning := wordOf(spelling)
 		if last = meaning.term; last != w.term {
-			q.words = append(q.words, meaning)
+			q.words, q.translations = append(q.words, meaning), q.translations+1
 			q.addWord(meaning, w.term, 1, w.folded)
 			q.addPair(previous, last)
 			q.addPair(last, previous) // revue de code is code review

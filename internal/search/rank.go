@@ -2,12 +2,15 @@ package search
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/skill"
 )
 
-// Filter limits a search to the skills that have a label from each item of All, and none of None.
+// Filter limits a search to the skills that have a label from each item of All, and
+// whose text none with a label from None has.
 type Filter struct {
 	All  [][]Label
 	None []Label
@@ -92,6 +95,7 @@ func rank(indexes []*Index, text string, filter Filter) (*ranking, error) {
 		return nil, err
 	}
 	r.score()
+	r.favourCoverage()
 	return r, r.favourName(text)
 }
 
@@ -134,10 +138,14 @@ func (r *ranking) each(w *wanted, visit func(skill int, p posting)) {
 
 func (r *ranking) applyFilter(filter Filter) error {
 	zeroed(&r.refused, len(r.rows))
+	banned := map[uint64]bool{}
 	for _, label := range filter.None {
-		if err := r.eachLabelled(label, func(skill int) { r.refused[skill] = true }); err != nil {
+		if err := r.eachLabelled(label, func(skill int) { banned[r.rows[skill].text] = true }); err != nil {
 			return err
 		}
+	}
+	for skill := 0; skill < len(r.rows) && len(banned) > 0; skill++ {
+		r.refused[skill] = banned[r.rows[skill].text]
 	}
 	for _, labels := range filter.All {
 		passed := make([]bool, len(r.rows))
@@ -190,10 +198,35 @@ func (r *ranking) score() {
 	}
 }
 
+// favourCoverage marks down the skills that lack some of a short query's words: whoever
+// types a few words means every one of them.
+func (r *ranking) favourCoverage() {
+	if !r.isShort() {
+		return
+	}
+	typed := map[term]int32{}
+	had := zeroed(&r.places, len(r.rows))
+	for _, w := range r.terms {
+		if w.shown == "" || !slices.ContainsFunc(w.postings, func(list []posting) bool { return len(list) > 0 }) {
+			continue
+		}
+		if typed[w.typed] == 0 {
+			typed[w.typed] = 1 << len(typed)
+		}
+		bit := typed[w.typed]
+		r.each(w, func(skill int, _ posting) { had[skill] |= bit })
+	}
+	for skill, words := range had {
+		if words != 0 {
+			r.scores[skill] *= float32(bits.OnesCount32(uint32(words))) / float32(len(typed))
+		}
+	}
+}
+
 // favourName puts first the skills whose name the whole query is.
 func (r *ranking) favourName(text string) error {
 	const longestName = 200
-	if len(text) > longestName || len(r.scores) == 0 {
+	if len(text) > longestName || len(r.scores) == 0 || strings.ContainsAny(text, "+#") { // C# is not the skill c
 		return nil
 	}
 	lead := slices.Max(r.scores)

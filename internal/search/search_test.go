@@ -41,6 +41,9 @@ var samples = []sample{
 	{"cpp", "Checks C++ templates.", "Works with DeepStream and AIQ."},
 	{"c-lint", "Checks C macros.", ""},
 	{"how-to", "Explains.", ""},
+	{"c", "A language.", ""},
+	{"excellence", "Raises the bar.", ""},
+	{"workbooks", "Edits Excel files.", ""},
 }
 
 func entriesOf(samples []sample, reads *atomic.Int64) (c Contents) {
@@ -82,6 +85,7 @@ func TestTheRightSkillComesFirstWithItsEvidence(t *testing.T) {
 		{"我想做数据分析", "shuju", "description: 数据, 据分, 分析"},
 		{"отчет", "otchet", "description: отчет"},
 		{"c++", "cpp", "description: c++"},
+		{"excel", "workbooks", "description: excel"},
 		{"deep stream", "cpp", "body: deep, stream"},
 		{"AI-Q", "cpp", "body: aiq"},
 		{"how to", "how-to", "name: the whole query"},
@@ -115,7 +119,7 @@ func TestIntentIsGivenOnlyWhereItIsClear(t *testing.T) {
 		"fix the failing test": "diagnose", "write tests for the parser": "test", "add a login page": "implement",
 		"plan the migration": "plan", "review this pull request": "review", "corrige ce bogue": "diagnose",
 		"planifier la feuille de route": "plan", "écris des tests unitaires": "test", "relis mon code": "review",
-		"tide tables": "", "a PDF document": "", "review, test and deploy": "",
+		"why is my login test failing": "diagnose", "tide tables": "", "a PDF document": "", "review, test and deploy": "",
 	} {
 		if got := parse(task).intent(); got != want {
 			t.Errorf("the intent of %q is %q, want %q", task, got, want)

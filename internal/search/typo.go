@@ -105,8 +105,8 @@ func distance(a, b []rune, limit int) int {
 
 // forgiveTypos adds the names that a word may have meant, if no skill says it is about that word.
 func (r *ranking) forgiveTypos() error {
-	const shortQuery, mostGuessed = 8, 16
-	short, guessed := len(r.words) <= shortQuery, 0
+	const mostGuessed = 16
+	short, guessed := r.isShort(), 0
 	for _, w := range r.terms {
 		if w.spelling == "" || guessed == mostGuessed {
 			continue

@@ -126,6 +126,10 @@ func meaningOf(spelling string) term {
 	return 0
 }
 
+// exactly returns the term of a word with no more than its plural taken off. Stems alone
+// would take excellence for Excel.
+func exactly(folded string) term { return termOf("=" + strings.TrimSuffix(folded, "s")) }
+
 // lexicon remembers meanings, because stemming is slow. A spelling's hash gives it one
 // place, so the memory is fixed and finding it is one read. It is for one goroutine.
 type lexicon [1 << 17]struct{ spelling, meaning term }

@@ -25,8 +25,8 @@ const CodexSettings = "agents/openai.yaml"
 func (s *Skill) Invocation(codex []byte) Invocation {
 	var theirs Invocation
 	if len(codex) > 0 && len(codex) <= maxFrontmatter {
-		if settings, ok := parseMapping(text.Decode(codex)); ok {
-			theirs = invocationOf(settings.get("policy").get("allow_implicit_invocation"), Automatic, ManualOnly)
+		if settings, problem := parseFrontmatter(document{frontmatter: text.Decode(codex)}); problem == nil {
+			theirs = invocationOf(settings.node.get("policy").get("allow_implicit_invocation"), Automatic, ManualOnly)
 		}
 	}
 	if theirs == ManualOnly {

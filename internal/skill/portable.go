@@ -39,8 +39,10 @@ func Frontmatter(data []byte, name string) (json.RawMessage, error) {
 	switch {
 	case err != nil, json.Unmarshal(values["name"], &declared) != nil, declared != name, len(name) != utf8.RuneCountInString(name):
 		return nil, fmt.Errorf("its frontmatter does not give the name %s, in a to z, digits and hyphens", name)
-	case json.Unmarshal(values["description"], &description) != nil, strings.TrimSpace(description) == "", utf8.RuneCountInString(description) > maxDescription:
-		return nil, errors.New("its frontmatter has no description of 1 to 1,024 characters")
+	case json.Unmarshal(values["description"], &description) != nil, strings.TrimSpace(description) == "":
+		return nil, errors.New("its frontmatter has no description")
+	case utf8.RuneCountInString(description) > maxDescription:
+		return nil, errors.New("its description is longer than 1,024 characters")
 	}
 	return encoded, nil
 }

@@ -74,7 +74,7 @@ func (s *Skill) readTOML(file, content string) error {
 		return &Problem{Code: "invalid-manifest", File: file, Line: line, Cause: fmt.Sprintf(format, args...)}
 	}
 	var m tomlManifest
-	meta, err := toml.Decode(content, &m)
+	meta, err := tomldoc.Decode(content, &m)
 	if err == nil {
 		err = s.Compatibility.readTOML(meta, m.Compatibility)
 	}

@@ -34,6 +34,14 @@ func (s statement) under(key ...string) bool {
 	return len(s.key) >= len(key) && slices.Equal(s.key[:len(key)], key)
 }
 
+// Decode is toml.Decode for text that may be a stranger's.
+func Decode[T any](content string, into *T) (toml.MetaData, error) {
+	if line := text.TooDeep(content, "#", "\n"); line > 0 {
+		return toml.MetaData{}, toml.ParseError{Message: "this nests deeper than the limit of 64 levels", Position: toml.Position{Line: line}}
+	}
+	return toml.Decode(content, into)
+}
+
 // Parse splits text into statements. The decoder decides where one ends: it is the
 // shortest run of lines that is a document of its own.
 func Parse(text string) *Doc {
@@ -89,6 +97,15 @@ func (d *Doc) Line(key ...string) int {
 		}
 	}
 	return 0
+}
+
+// Inlines reports whether a table is given, in whole or in part, by an assignment outside
+// it. TOML then forbids a header for it, though the decoder lets one pass.
+func (d *Doc) Inlines(table toml.Key) bool {
+	return slices.ContainsFunc(d.statements, func(s statement) bool {
+		shared := min(len(s.key), len(table))
+		return !s.header && shared > 0 && len(s.table) < len(table) && slices.Equal(s.key[:shared], table[:shared])
+	})
 }
 
 // table returns where the nth table of an array of tables starts and ends.
