@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/skillmoor/skillmoor/internal/store"
 )
 
 // missing is what the cache lacks, from one provider, to answer a question.
@@ -20,7 +22,8 @@ type missing struct {
 	history  []historyQuery
 	blobs    []plumbing.Hash
 	blobsOf  []plumbing.Hash // the commits that hold the blobs
-	budget   int64           // how many bytes the blobs may come to
+	large    []store.Large
+	budget   int64 // how many bytes the blobs may come to
 }
 
 func (m *missing) Error() string { return "not yet fetched from " + m.provider.Name }
@@ -30,7 +33,7 @@ func (m *missing) add(other *missing) {
 	m.commits = append(m.commits, other.commits...)
 	m.history = append(m.history, other.history...)
 	m.blobs, m.blobsOf = append(m.blobs, other.blobs...), append(m.blobsOf, other.blobsOf...)
-	m.budget += other.budget
+	m.large, m.budget = append(m.large, other.large...), m.budget+other.budget
 }
 
 // Pending reports whether err only means that something must be fetched first. Code that

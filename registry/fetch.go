@@ -25,20 +25,20 @@ func (p *Provider) fetch(ctx context.Context, m *missing) error {
 	contacts <- struct{}{}
 	defer func() { <-contacts }()
 
-	p.advance = func(Advance) {}
+	advance, done := func(Advance) {}, func() {}
 	if progress := p.registry.progress; progress != nil {
-		var done func()
-		p.advance, done = progress.Start(p.Name)
-		defer done()
+		advance, done = progress.Start(p.Name)
 	}
+	p.advance.Store(&advance)
+	defer done()
 	if p.remote == nil {
-		remote, err := gitfetch.Open(p.Source, p.objects, func(a Advance) { p.advance(a) })
+		remote, err := gitfetch.Open(p.from, p.objects, gitfetch.Options{Advance: func(a Advance) { (*p.advance.Load())(a) }, Terminal: p.registry.terminal})
 		if err != nil {
 			return err
 		}
 		p.remote = remote
 	}
-	for _, step := range []func(context.Context, *missing) error{p.fetchRefs, p.fetchHistory, p.fetchCommits, p.fetchBlobs} {
+	for _, step := range []func(context.Context, *missing) error{p.fetchRefs, p.fetchHistory, p.fetchCommits, p.fetchBlobs, p.fetchLarge} {
 		if err := step(ctx, m); err != nil {
 			return err
 		}

@@ -107,7 +107,7 @@ func (p *Package) Write(dirs ...string) (store.Listing, error) {
 	}
 	for _, err := range errs {
 		if err != nil {
-			return nil, err
+			return nil, p.snapshot.explain(err)
 		}
 	}
 	p.hashed.Store(&listing)
@@ -160,7 +160,8 @@ func (p *Package) transfer(f file, size int64, dirs []string, move func(io.Reade
 
 var lfsPointer = text.Pattern(`\Aversion https://(git-lfs|hawser)\.github\.com/spec/v1\r?\n(.*\n)*oid sha256:`)
 
-// open returns a file's content, unless that is only a Git LFS pointer to it.
+// open returns a file's content, unless that is only a Git LFS pointer to it: in a folder
+// that was checked out without git-lfs, or of a kind that needs one of its extensions.
 func (p *Package) open(f file, size int64) (io.ReadCloser, error) {
 	const longestPointer = 1024
 	if size >= longestPointer {
@@ -168,8 +169,8 @@ func (p *Package) open(f file, size int64) (io.ReadCloser, error) {
 	}
 	data, err := p.snapshot.readStart(f.node, longestPointer)
 	if err == nil && bytes.HasPrefix(data, []byte("version ")) && lfsPointer().Match(data) {
-		return nil, fault.New(fault.FetchFailed, "this file is stored in Git LFS, which skillmoor cannot fetch").At(f.path, 0).
-			WithHint("clone %s with git-lfs, copy the skill into this project, and add that folder", p.snapshot.name)
+		return nil, fault.New(fault.FetchFailed, "this file is stored in Git LFS, and skillmoor cannot follow its pointer").At(f.path, 0).
+			WithHint("run git lfs pull in a checkout of %s, and add the skill's folder from inside this project", p.snapshot.name)
 	}
 	return io.NopCloser(bytes.NewReader(data)), err
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -24,9 +25,10 @@ type Provider struct {
 	registry *Registry
 	objects  *store.Objects
 
-	fetching sync.Mutex // held for a whole fetch; guards remote and advance
+	fetching sync.Mutex // held for a whole fetch; guards remote
 	remote   gitfetch.Remote
-	advance  func(Advance)
+	advance  atomic.Pointer[func(Advance)]
+	from     source.Source // where it is really read
 
 	mu        sync.Mutex
 	refs      *Refs
@@ -34,6 +36,8 @@ type Provider struct {
 	searched  map[string]bool        // history queries that it was asked
 	snapshots map[plumbing.Hash]*Snapshot
 	notices   memo[*Notices] // by branch
+	pointers  sync.Map       // a blob's plumbing.Hash to the *store.Large that it points to, or nil
+	unserved  sync.Map       // store.Large to why the provider does not have it
 	trees     sync.Map       // plumbing.Hash to []gitfetch.TreeEntry
 }
 
@@ -62,7 +66,7 @@ type origin struct {
 
 func newProvider(r *Registry, name string, src source.Source) *Provider {
 	return &Provider{
-		Name: name, Source: src, registry: r, objects: r.cache.Objects(src.Identity()),
+		Name: name, Source: src, from: src, registry: r, objects: r.cache.Objects(src.Identity()),
 		asked: map[plumbing.Hash]bool{}, searched: map[string]bool{}, snapshots: map[plumbing.Hash]*Snapshot{},
 	}
 }
@@ -104,6 +108,9 @@ func (p *Provider) Assume(refs gitfetch.Refs) {
 	defer p.mu.Unlock()
 	p.refs = newRefs(refs, time.Now())
 }
+
+// ReadFrom has the provider read a repository on this machine, which is a copy of its own.
+func (p *Provider) ReadFrom(dir string) { p.from = source.FromDir(dir) }
 
 // Branch returns the snapshot at the tip of a branch, or of the default one if name is
 // empty, and the branch's name.

@@ -8,6 +8,8 @@
 package registry
 
 import (
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
@@ -38,12 +40,17 @@ type Progress interface {
 // Advance is a step forward in a fetch.
 type Advance = gitfetch.Advance
 
+// Terminal is how the terminal is lent to git or ssh.
+type Terminal = gitfetch.Terminal
+
 // Options configure a Registry.
 type Options struct {
 	// CacheDir is the absolute folder of the cache. It defaults to the user's.
 	CacheDir string
 	Network  Network
 	Progress Progress // may be nil
+	// Terminal is nil unless there is a user who can be asked for a password.
+	Terminal Terminal
 }
 
 // Registry is the providers that one command deals with. It is safe for concurrent use.
@@ -51,6 +58,7 @@ type Registry struct {
 	cache    *store.Cache
 	network  Network
 	progress Progress
+	terminal Terminal
 
 	mu        sync.Mutex
 	providers map[string]*Provider
@@ -59,12 +67,26 @@ type Registry struct {
 
 // New returns a Registry. It touches neither the disk nor the network.
 func New(options Options) (*Registry, error) {
-	r := &Registry{cache: store.At(options.CacheDir), network: options.Network, progress: options.Progress, providers: map[string]*Provider{}}
+	r := &Registry{cache: store.At(options.CacheDir), network: options.Network, progress: options.Progress, terminal: options.Terminal, providers: map[string]*Provider{}}
 	var err error
 	if options.CacheDir == "" {
 		r.cache, err = store.Locate()
 	}
 	return r, err
+}
+
+// Close ends the connections that are still open. The Registry makes new ones if it is used again.
+func (r *Registry) Close() {
+	r.mu.Lock()
+	providers := slices.Collect(maps.Values(r.providers))
+	r.mu.Unlock()
+	for _, p := range providers {
+		p.fetching.Lock()
+		if p.remote != nil {
+			p.remote.Close()
+		}
+		p.fetching.Unlock()
+	}
 }
 
 // Cache returns the cache that the Registry reads and fills.

@@ -101,14 +101,18 @@ func (v *gitView) require(files []node, budget int64) error {
 		absent = append(absent, file.id)
 	}
 	if len(absent) == 0 {
-		return nil
+		return v.requireLarge(files, budget)
 	}
 	return p.await(&missing{blobs: absent, blobsOf: []plumbing.Hash{v.commit}, budget: budget}, "files at commit "+v.commit.String())
 }
 
 func (v *gitView) size(file node) (int64, error) {
 	if size, cached := v.provider.objects.SizeOf(plumbing.BlobObject, file.id); cached {
-		return size, nil
+		large, err := v.large(file, size)
+		if large != nil {
+			size = large.Size
+		}
+		return size, err
 	}
 	if err := v.require([]node{file}, gitfetch.MaxUnpacked); err != nil {
 		return 0, err
@@ -117,12 +121,17 @@ func (v *gitView) size(file node) (int64, error) {
 }
 
 func (v *gitView) open(file node) (io.ReadCloser, error) {
-	r, _, err := v.provider.objects.Open(plumbing.BlobObject, file.id)
+	r, size, err := v.provider.objects.Open(plumbing.BlobObject, file.id)
 	if err != nil {
 		if err := v.require([]node{file}, gitfetch.MaxUnpacked); err != nil {
 			return nil, err
 		}
 		return v.open(file)
+	}
+	if large, err := v.large(file, size); err != nil {
+		return nil, err
+	} else if large != nil {
+		return v.openLarge(file, *large)
 	}
 	return io.NopCloser(repairingReader{r, v.provider}), nil
 }

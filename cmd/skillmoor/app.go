@@ -95,9 +95,9 @@ func perform[T any](show func(*page, *T), work func(*cli.Context, project.Option
 		data, warnings, err := work(c, project.Options{
 			Dir: c.String("project"), Global: c.Bool("global"), Offline: c.Bool("offline"), Progress: bars.reporter(),
 			Waiting: func() { note("waiting for another skillmoor to finish with this project") },
-			Confirm: confirmer(c, bars),
+			Confirm: confirmer(c, bars), Terminal: terminal(bars),
 		})
-		bars.finish()
+		bars.pause()()
 		if err != nil && c.Err() != nil {
 			err = fault.New(fault.IOFailed, "interrupted, with nothing changed")
 		}

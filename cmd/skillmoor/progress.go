@@ -14,8 +14,9 @@ import (
 
 // progress draws a bar for each provider being fetched from.
 type progress struct {
-	mu   sync.Mutex
-	bars *mpb.Progress // nil until the first fetch
+	mu    sync.Mutex
+	bars  *mpb.Progress // nil until the first fetch
+	drawn []*mpb.Bar
 }
 
 func newProgress() *progress { return &progress{} }
@@ -40,6 +41,7 @@ func (p *progress) Start(provider string) (advance func(registry.Advance), done 
 		mpb.PrependDecorators(decor.Name("fetching "+text.Escape(provider), decor.WCSyncSpaceR)),
 		mpb.AppendDecorators(decor.CountersNoUnit("%d/%d objects", decor.WCSyncSpaceR), decor.Any(func(decor.Statistics) string { return byteSize(bytes.Load()) })),
 	)
+	p.drawn = append(p.drawn, bar)
 	return func(a registry.Advance) {
 		if bytes.Add(int64(a.Bytes)); a.Expected > 0 {
 			bar.SetTotal(expected.Add(int64(a.Expected)), false)
@@ -50,10 +52,15 @@ func (p *progress) Start(provider string) (advance func(registry.Advance), done 
 	}, func() { bar.Abort(true) }
 }
 
-// finish clears the bars away.
-func (p *progress) finish() {
+// pause clears the bars away, and draws no other until resume is called.
+func (p *progress) pause() (resume func()) {
+	p.mu.Lock()
 	if p.bars != nil {
+		for _, bar := range p.drawn {
+			bar.Abort(true)
+		}
 		p.bars.Wait()
-		p.bars = nil
+		p.bars, p.drawn = nil, nil
 	}
+	return p.mu.Unlock
 }

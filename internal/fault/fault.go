@@ -65,6 +65,26 @@ type Error struct {
 	Hint    string
 	File    string
 	Line    int
+	// Reason is set if a provider could not be fetched from, for a reason that programs can act on.
+	Reason Reason
+}
+
+// Reason is why a provider could not be fetched from.
+type Reason string
+
+// The reasons.
+const (
+	NoSuchRepository   Reason = "not-found"
+	NotAllowed         Reason = "not-allowed"
+	UnknownHostKey     Reason = "unknown-host-key"
+	UnknownCertificate Reason = "unknown-certificate"
+	Unreachable        Reason = "unreachable"
+)
+
+// Because sets the reason.
+func (e *Error) Because(reason Reason) *Error {
+	e.Reason = reason
+	return e
 }
 
 // New returns an Error with a formatted message.
@@ -114,7 +134,8 @@ func (e *Error) MarshalJSON() ([]byte, error) {
 		Hint    string `json:"hint"`
 		File    string `json:"file,omitempty"`
 		Line    int    `json:"line,omitempty"`
-	}{e.Code, e.Error(), e.Hint, e.File, e.Line})
+		Reason  Reason `json:"reason,omitempty"`
+	}{e.Code, e.Error(), e.Hint, e.File, e.Line, e.Reason})
 }
 
 // Is reports whether err is an Error with one of the codes.

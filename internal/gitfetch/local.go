@@ -19,15 +19,14 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
-	"github.com/skillmoor/skillmoor/internal/source"
 	"github.com/skillmoor/skillmoor/internal/store"
 )
 
 // local is a Remote on this machine. It reads the repository's files and runs no git.
 type local struct {
-	url     string
-	repo    *filesystem.Storage
-	objects *store.Objects
+	url, dir string
+	repo     *filesystem.Storage
+	objects  *store.Objects
 }
 
 // IsBare reports whether dir is itself a git directory.
@@ -61,14 +60,17 @@ func follow(pointer, prefix, otherwise string) string {
 	return filepath.Join(filepath.Dir(pointer), target)
 }
 
-func openLocal(src source.Source, objects *store.Objects) (*local, error) {
-	own, shared, ok := GitDirs(src.Dir)
+func openLocal(a *address, objects *store.Objects) (*local, error) {
+	own, shared, ok := GitDirs(a.Dir)
+	if !ok { // as git does, for a mirror's prefix above all
+		own, shared, ok = GitDirs(a.Dir + ".git")
+	}
 	if !ok {
-		return nil, fault.New(fault.ProviderNotFound, "there is no git repository at %s", src.URL).
-			WithHint("name the top folder of a checkout, or a bare repository")
+		return nil, fault.New(fault.ProviderNotFound, "there is no git repository at %s", a.name).
+			WithHint("name the top folder of a checkout, or a bare repository").Because(fault.NoSuchRepository)
 	}
 	files := dotgit.NewRepositoryFilesystem(osfs.New(own), osfs.New(shared))
-	l := &local{url: src.URL, objects: objects}
+	l := &local{url: a.name, dir: shared, objects: objects}
 	l.repo = filesystem.NewStorageWithOptions(files, cache.NewObjectLRU(16*cache.MiByte), filesystem.Options{
 		KeepDescriptors:      true,
 		LargeObjectThreshold: 16 << 20,
@@ -79,10 +81,12 @@ func openLocal(src source.Source, objects *store.Objects) (*local, error) {
 		return nil, l.unreadable(err)
 	}
 	if config.Raw.Section("extensions").Option("objectformat") == "sha256" {
-		return nil, errSHA256(src.URL)
+		return nil, errSHA256(a.name)
 	}
 	return l, nil
 }
+
+func (l *local) Close() {}
 
 func (l *local) unreadable(err error) error {
 	return fault.New(fault.FetchFailed, "cannot read the repository at %s: %v", l.url, err)

@@ -241,10 +241,24 @@ func findPack(r *bufio.Reader) (io.Reader, error) {
 		case string(next) == "PACK\x00":
 			return r, nil
 		case len(next) == 5 && sideband.Channel(next[4]) <= sideband.ErrorMessage: // any other packet goes on in text
-			return sideband.NewDemuxer(sideband.Sideband64k, r), nil
+			return &untilEnd{r: sideband.NewDemuxer(sideband.Sideband64k, r)}, nil
 		}
 		if _, err := l.next(); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// untilEnd reads no further once it has met the end of an answer. On a connection that stays
+// open, that would wait for ever.
+type untilEnd struct {
+	r   io.Reader
+	err error
+}
+
+func (u *untilEnd) Read(b []byte) (n int, _ error) {
+	if u.err == nil {
+		n, u.err = u.r.Read(b)
+	}
+	return n, u.err
 }

@@ -33,6 +33,21 @@ type Remote interface {
 	Blobs(ctx context.Context, blobs, commits []plumbing.Hash, budget int64) error
 	// History fetches the commits that lead to tips, except those that lead to known.
 	History(ctx context.Context, tips, known []plumbing.Hash) error
+	// Large fetches files from Git LFS, and returns why for each that the repository does not have.
+	Large(ctx context.Context, files []store.Large) (absent map[store.Large]string, err error)
+	// Close ends any connection that is open.
+	Close()
+}
+
+// Terminal clears the terminal, and keeps it for the caller until release is called.
+type Terminal func() (release func())
+
+// Options say how a Remote keeps in touch with the user.
+type Options struct {
+	// Advance is called as a fetch goes on.
+	Advance func(Advance)
+	// Terminal is nil where nobody can be asked for a password.
+	Terminal Terminal
 }
 
 // Advance is a step forward in a fetch. Each field is to be added to its total so far.
@@ -42,21 +57,23 @@ type Advance struct {
 	Expected int // announced by the server
 }
 
-// Open returns the remote at src, which stores what it fetches in objects and calls
-// advance as it goes. It contacts nothing yet.
-func Open(src source.Source, objects *store.Objects, advance func(Advance)) (Remote, error) {
-	switch {
-	case src.IsLocal():
-		return openLocal(src, objects)
-	case src.Scheme == source.SSH:
-		return nil, fault.New(fault.FetchFailed, "%s: skillmoor cannot fetch over SSH", src.URL).
-			WithHint("use the repository's https:// URL; every pin stays as it is")
-	}
-	transport, err := newHTTPTransport(src, func(n int) { advance(Advance{Bytes: n}) })
+// Open returns the remote at src, or at the mirror that git's settings give for it. It stores
+// what it fetches in objects, and contacts nothing yet.
+func Open(src source.Source, objects *store.Objects, options Options) (Remote, error) {
+	a, err := locate(src, options)
 	if err != nil {
 		return nil, err
 	}
-	return &server{url: src.URL, transport: transport, objects: objects, advance: advance}, nil
+	s := &server{url: a.name, objects: objects, advance: options.Advance}
+	switch {
+	case a.IsLocal():
+		return openLocal(a, objects)
+	case a.Scheme == source.SSH:
+		s.transport = &sshTransport{address: a}
+	default:
+		s.transport, err = newHTTPTransport(a)
+	}
+	return s, err
 }
 
 // Refs are a repository's branches and tags, each with the commit it leads to.

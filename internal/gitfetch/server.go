@@ -18,8 +18,13 @@ import (
 // transport carries requests to git-upload-pack. It may call read more than once, since
 // it retries an exchange that broke off.
 type transport interface {
-	greet(ctx context.Context, read func(*bufio.Reader) error) error
+	greet(ctx context.Context) (*greeting, error)
 	exchange(ctx context.Context, request []byte, read func(*bufio.Reader) error) error
+	// streams is how many exchanges may run at once.
+	streams() int
+	// lfs returns the repository's LFS server, and the way to it.
+	lfs(ctx context.Context) (*web, link, error)
+	close()
 }
 
 // server is a Remote that speaks git's wire protocol. It asks for as little as the other
@@ -57,11 +62,7 @@ func (s *server) connect(ctx context.Context) error {
 	if s.greeting != nil {
 		return nil
 	}
-	var g *greeting
-	err := s.transport.greet(ctx, func(r *bufio.Reader) (err error) {
-		g, err = readGreeting(r)
-		return err
-	})
+	g, err := s.transport.greet(ctx)
 	if err != nil {
 		return s.explain(err)
 	}
@@ -121,10 +122,10 @@ func (s *server) History(ctx context.Context, tips, known []plumbing.Hash) error
 // only be inflated from front to back, so this is what puts more than one core to work.
 func (s *server) blobs(ctx context.Context, blobs []plumbing.Hash, allowed *allowance) error {
 	const (
-		streams = 4
-		fewest  = 64   // below this, another request costs more than it saves
-		most    = 4000 // keeps a request under the 1 MB that proxies commonly allow
+		fewest = 64   // below this, another request costs more than it saves
+		most   = 4000 // keeps a request under the 1 MB that proxies commonly allow
 	)
+	streams := s.transport.streams()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(streams)
 	parts := min(max(len(blobs)/fewest, 1), streams)
@@ -186,7 +187,9 @@ func (s *server) fetch(ctx context.Context, req request, allowed *allowance) err
 		if err := unpack(pack, batch, allowed, s.advance); err != nil {
 			return err
 		}
-		_, _ = io.CopyN(io.Discard, r, 1<<10) // reading to the end lets the connection be used again
+		_, _ = io.CopyN(io.Discard, pack, 1<<10) // the next answer on this connection starts after its end
 		return batch.Commit()
 	})
 }
+
+func (s *server) Close() { s.transport.close() }

@@ -40,7 +40,7 @@ func (r *Reader) catalogsOf(ctx context.Context, s *state, only string, refresh 
 	if only != "" {
 		names = []string{only}
 	}
-	options := registry.Options{Network: registry.Lazy, Progress: r.options.Progress}
+	options := registry.Options{Network: registry.Lazy, Progress: r.options.Progress, Terminal: r.options.Terminal}
 	if r.options.Offline {
 		options.Network = registry.Offline
 	} else if refresh {
@@ -53,6 +53,7 @@ func (r *Reader) catalogsOf(ctx context.Context, s *state, only string, refresh 
 			if err != nil {
 				return nil, err
 			}
+			defer reg.Close()
 			c, err := s.catalogOf(ctx, reg.Provider(name, s.Manifest().Providers[name].Source), refresh)
 			if err == nil {
 				c.warnings = append(c.warnings, reg.Warnings()...)

@@ -29,6 +29,8 @@ type Options struct {
 	// RefsOnly keeps an argument from naming a folder or a repository, for a caller who is not the user.
 	RefsOnly bool
 	Progress registry.Progress
+	// Terminal is nil where nobody can be asked for a password.
+	Terminal registry.Terminal
 	// Waiting is called if another process has the project, before waiting for it.
 	Waiting func()
 	// Confirm asks the user a yes-or-no question. It is nil where nobody can be asked.
@@ -70,8 +72,12 @@ func New(options Options) *Project {
 	return p
 }
 
-// Close lets other processes change the project.
-func (p *Project) Close() { p.release() }
+// Close ends its connections, and lets other processes change the project.
+func (p *Project) Close() {
+	if p.release(); p.registry != nil {
+		p.registry.Close()
+	}
+}
 
 // Warnings returns what the operation has to say besides its result.
 func (p *Project) Warnings() []fault.Warning {
@@ -100,7 +106,10 @@ func (p *Project) open(ctx context.Context, a access) (err error) {
 	if p.options.Offline {
 		a.network = registry.Offline
 	}
-	if p.registry, err = registry.New(registry.Options{Network: a.network, Progress: p.options.Progress}); err != nil {
+	if p.registry != nil {
+		p.registry.Close()
+	}
+	if p.registry, err = registry.New(registry.Options{Network: a.network, Progress: p.options.Progress, Terminal: p.options.Terminal}); err != nil {
 		return err
 	}
 	if err := p.locate(a); err != nil {

@@ -131,17 +131,17 @@ type Problem struct {
 	Cause string
 }
 
-// TooLarge is the Code of a Problem that is a limit.
-const TooLarge = "too-large"
+// The Codes of a Problem that is a limit, and of one that is the provider's rather than the file's.
+const (
+	TooLarge = "too-large"
+	Unserved = "lfs-pointer"
+)
 
 func (p *Problem) Error() string { return p.Fault().Error() }
 
 // Fault returns the problem as the failure of a command that needed this skill.
 func (p *Problem) Fault() *fault.Error {
-	code := fault.ManifestInvalid
-	if p.Code == TooLarge {
-		code = fault.LimitExceeded
-	}
+	code := cmp.Or(map[string]fault.Code{TooLarge: fault.LimitExceeded, Unserved: fault.FetchFailed}[p.Code], fault.ManifestInvalid)
 	return fault.New(code, "%s", p.Cause).At(p.File, p.Line)
 }
 

@@ -43,11 +43,11 @@ type Source struct {
 	// commit, and then a folder. Only the repository's refs can tell where one ends.
 	Browsed string
 
-	host, port, path string
+	user, host, port, path string
 }
 
 var (
-	scpLike   = text.Pattern(`^(?:[^/:@]+@)?([^/:@]+):(.+)$`)
+	scpLike   = text.Pattern(`^(?:([^/:@]+)@)?(\[[0-9a-fA-F:]+\]|[^/:@]+):(.+)$`)
 	shorthand = text.Pattern(`^([A-Za-z0-9][\w-]*)/([\w.-]+)(?:/(.*))?$`)
 	hostFirst = text.Pattern(`^[\w-]+(\.[\w-]+)+/`)
 )
@@ -92,10 +92,29 @@ func Parse(text, base string) (Source, error) {
 		s.Within = folderOf(m[3])
 		return s, err
 	}
-	if m := scpLike().FindStringSubmatch(text); m != nil && !strings.Contains(m[2], "@") && !strings.HasPrefix(m[1], "-") {
-		return Source{Scheme: SSH, URL: text, host: m[1], path: m[2]}, nil
+	if m := scpLike().FindStringSubmatch(text); m != nil && !strings.Contains(m[3], "@") {
+		if s := (Source{Scheme: SSH, URL: text, user: m[1], host: strings.Trim(m[2], "[]"), path: m[3]}); s.isInert() {
+			return s, nil
+		}
 	}
 	return Source{}, invalid(text)
+}
+
+var inertName = text.Pattern(`^[\w:][\w.:+@-]*$`)
+
+// isInert reports whether ssh will take each part of an address for what it is. A hyphen
+// would start an option, and a user's ProxyCommand puts the names in a shell's hands.
+func (s Source) isInert() bool {
+	return inertName().MatchString(s.host) && (s.user == "" || inertName().MatchString(s.user)) &&
+		!strings.HasPrefix(strings.TrimLeft(s.path, "/"), "-") && !strings.ContainsFunc(s.path, unicode.IsControl)
+}
+
+// SSH returns what ssh is given for an SSH source: [user@]host, the port if it has one, and the repository's path.
+func (s Source) SSH() (destination, port, path string) {
+	if path = s.path; strings.HasPrefix(path, "/~") && strings.Contains(s.URL, "://") {
+		path = path[1:]
+	}
+	return strings.TrimPrefix(s.user+"@"+s.host, "@"), s.port, path
 }
 
 // FromDir returns the file:// source for the repository in an absolute folder.
@@ -127,17 +146,19 @@ func parseURL(text string) (Source, error) {
 	case SSH:
 		if u.User != nil {
 			_, s.HadSecret = u.User.Password()
-			u.User = url.User(u.User.Username())
+			s.user, u.User = u.User.Username(), url.User(u.User.Username())
 		}
 	default:
 		return Source{}, fault.New(fault.Usage, "%s:// is not a scheme that skillmoor speaks", u.Scheme).
-			WithHint("use an https:// or file:// URL")
+			WithHint("use an https://, ssh:// or file:// URL")
 	}
 	// An @ this late is the end of a password that held an unescaped slash.
 	if s.host == "" || strings.HasPrefix(s.host, "-") || strings.Contains(u.Path, "@") {
 		return Source{}, invalid(text)
 	}
-	s.path = strings.TrimRight(u.Path, "/")
+	if s.path = strings.TrimRight(u.Path, "/"); s.Scheme == SSH && !s.isInert() {
+		return Source{}, invalid(text)
+	}
 	s.URL = (&url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host, Path: s.path}).String()
 	return s, nil
 }

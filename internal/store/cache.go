@@ -4,6 +4,7 @@
 // only by rename, is never changed afterwards, and is checked whenever it is read.
 //
 //	v1/sources/KEY/*.pack   git objects from one repository, found by id
+//	v1/sources/KEY/*.lfs    its files from Git LFS
 //	v1/sources/KEY/NAME     records about that repository, such as its refs
 //	v1/skills/DIGEST/       read-only copies that fetch hands out
 //	v1/indexes/KEY          search indexes

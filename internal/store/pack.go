@@ -126,7 +126,7 @@ func (p *pack) open(r row) io.Reader {
 	// Collisions were looked for on the way in; plain SHA-1 finds damage at twice the speed.
 	hasher := sha1.New()
 	_, _ = fmt.Fprintf(hasher, "%s %d\x00", r.kind, r.size) // a hash never fails
-	return &checkedReader{section, hasher, r.id}
+	return &checkedReader{section, hasher, r.id[:]}
 }
 
 // source returns where to read an object from. Finding a skill reads thousands of tiny trees.
@@ -140,13 +140,13 @@ func (p *pack) source(r row) io.ReaderAt {
 type checkedReader struct {
 	source io.Reader
 	hasher hash.Hash
-	id     plumbing.Hash
+	sum    []byte
 }
 
 func (r *checkedReader) Read(b []byte) (int, error) {
 	n, err := r.source.Read(b)
 	_, _ = r.hasher.Write(b[:n])
-	if errors.Is(err, io.EOF) && plumbing.Hash(r.hasher.Sum(nil)) != r.id {
+	if errors.Is(err, io.EOF) && !bytes.Equal(r.hasher.Sum(nil), r.sum) {
 		return n, ErrDamaged
 	}
 	return n, err

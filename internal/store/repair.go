@@ -39,10 +39,14 @@ func (o *Objects) Repair() (checked, dropped int, err error) {
 	o.unreadable = nil
 	files, err := names(o.dir)
 	for _, name := range files {
-		if path := filepath.Join(o.dir, name); !strings.HasSuffix(name, packSuffix) {
-			if _, ok := unseal(path); !ok {
-				doomed = append(doomed, path)
-			}
+		path, sound := filepath.Join(o.dir, name), strings.HasSuffix(name, packSuffix)
+		if file, isLarge := largeNamed(name); isLarge {
+			checked, sound = checked+1, o.holdsSound(file)
+		} else if !sound {
+			_, sound = unseal(path)
+		}
+		if !sound {
+			doomed = append(doomed, path)
 		}
 	}
 	for _, path := range doomed {
@@ -77,6 +81,12 @@ func (o *Objects) Keep(keep func(plumbing.Hash) bool) error {
 	}
 	for _, path := range o.unreadable {
 		err = errors.Join(err, remove(path))
+	}
+	files, _ := names(o.dir) // merging has just read it
+	for _, name := range files {
+		if file, isLarge := largeNamed(name); isLarge && !keep(file.Pointer) {
+			err = errors.Join(err, remove(o.pathOf(file)))
+		}
 	}
 	o.packs, o.unreadable = merged, nil
 	return err
