@@ -88,6 +88,15 @@ func (r Request) written() string {
 	if r.Inactive {
 		f.Raw("active", "false")
 	}
+	f.Text("plugin", r.Plugin.String())
+	var grant tomldoc.Fields
+	grant.List("filesystem_read", r.Grant.Read)
+	grant.List("filesystem_write", r.Grant.Write)
+	grant.List("network", r.Grant.Network)
+	grant.List("shell", r.Grant.Shell)
+	if len(grant) > 0 {
+		f.Raw("grant", grant.Inline())
+	}
 	if len(f) == 1 && r.Path == "" {
 		return tomldoc.String(r.Ref.String())
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/agent"
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/source"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/internal/tomldoc"
@@ -45,6 +46,10 @@ type Request struct {
 	Agents []string
 	// Inactive keeps the skill locked but out of the agent folders.
 	Inactive bool
+	// Plugin is the marketplace's plugin that it was added as a part of, if any.
+	Plugin Ref
+	// Grant is what the project lets the skill's scripts do, beyond what the skill declares.
+	Grant skill.Permissions
 }
 
 // Requirement returns what the request asks of the skill's version.
@@ -84,12 +89,14 @@ type (
 		Branch string `toml:"branch"`
 	}
 	rawRequest struct {
-		Ref    string   `toml:"ref"`
-		Path   string   `toml:"path"`
-		Branch string   `toml:"branch"`
-		Rev    string   `toml:"rev"`
-		Agents []string `toml:"agents"`
-		Active *bool    `toml:"active"`
+		Ref    string            `toml:"ref"`
+		Path   string            `toml:"path"`
+		Branch string            `toml:"branch"`
+		Rev    string            `toml:"rev"`
+		Agents []string          `toml:"agents"`
+		Active *bool             `toml:"active"`
+		Plugin Ref               `toml:"plugin"`
+		Grant  skill.Permissions `toml:"grant"`
 	}
 )
 
@@ -103,8 +110,10 @@ func manifestKeys(table toml.Key) []string {
 		return []string{"agents"}
 	case table[0] == "providers":
 		return []string{"git", "branch"}
+	case len(table) > 2:
+		return []string{"filesystem_read", "filesystem_write", "network", "shell"}
 	default:
-		return []string{"ref", "path", "branch", "rev", "agents", "active"}
+		return []string{"ref", "path", "branch", "rev", "agents", "active", "plugin", "grant"}
 	}
 }
 
@@ -215,7 +224,7 @@ func (p *manifestParser) provider(name string, raw rawProvider) (Provider, error
 
 func (p *manifestParser) request(name string, raw rawRequest) (Request, error) {
 	key := toml.Key{"skills", name}
-	r := Request{Branch: raw.Branch, Rev: raw.Rev, Agents: raw.Agents, Inactive: raw.Active != nil && !*raw.Active}
+	r := Request{Branch: raw.Branch, Rev: raw.Rev, Agents: raw.Agents, Inactive: raw.Active != nil && !*raw.Active, Plugin: raw.Plugin, Grant: raw.Grant}
 	if err := p.checkAgents(append(key, "agents"), r.Agents); err != nil {
 		return r, err
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/skillmoor/skillmoor/internal/gitfetch"
 	"github.com/skillmoor/skillmoor/internal/source"
+	"github.com/skillmoor/skillmoor/internal/store"
 )
 
 // Cached is what the cache holds from one provider.
@@ -100,35 +100,12 @@ func (r *Registry) Prune(kept []Keep) error {
 // trace adds the objects that are read in finding and installing the skill. What is
 // absent or damaged already is not this function's concern.
 func (k Keep) trace(ids map[plumbing.Hash]bool) {
-	s := newSnapshot(tracingView{&gitView{k.Provider, k.Commit}, ids}, "", "", k.Commit)
-	if !ids[k.Commit] {
-		ids[k.Commit] = true
+	surveyed := ids[k.Commit]
+	s := newSnapshot(tracingView{&gitView{k.Provider, k.Commit}, func(o Object) { ids[o.ID] = true }}, "", "", k.Commit)
+	if !surveyed {
 		_, _ = s.survey(".")
 	}
 	_, _ = s.Package(k.Path)
-}
-
-// tracingView notes each object that is asked of it. It is for one goroutine.
-type tracingView struct {
-	view
-	ids map[plumbing.Hash]bool
-}
-
-func (v tracingView) list(dir node) ([]gitfetch.TreeEntry, error) {
-	v.ids[dir.id] = true
-	return v.view.list(dir)
-}
-
-func (v tracingView) require(files []node, budget int64) error {
-	for _, f := range files {
-		v.ids[f.id] = true
-	}
-	return v.view.require(files, budget)
-}
-
-func (v tracingView) size(f node) (int64, error) {
-	v.ids[f.id] = true
-	return v.view.size(f)
 }
 
 // Checkout returns a folder in the cache with the package's files, read-only.
@@ -158,8 +135,8 @@ func (r *Registry) CheckoutFile(s *Snapshot, name string) (string, error) {
 	return filepath.Join(dir, base), err
 }
 
-// CacheDir returns the folder that changes whenever the cache gains something from the provider.
-func (p *Provider) CacheDir() string { return p.objects.Dir() }
+// Objects returns what the cache holds from the provider.
+func (p *Provider) Objects() *store.Objects { return p.objects }
 
 // Fetched reports whether anything was asked of the provider, because the cache lacked it.
 func (p *Provider) Fetched() bool {

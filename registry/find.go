@@ -93,6 +93,11 @@ func (s *Snapshot) findByName(v *survey, ref lock.Ref, within string) ([]*Offer,
 	case c.links[name] != nil:
 		return []*Offer{c.links[name]}, nil
 	}
+	if plugin, err := s.Plugin(name); Pending(err) {
+		return nil, err
+	} else if plugin != nil && ref.Provider != "" {
+		return nil, fault.New(fault.NotFound, "%s is a plugin, not a skill", ref.Bare()).WithHint("skillmoor add %s adds its skills; with --dry-run, it only lists them", text.Arg(ref.Bare().String()))
+	}
 	hint := "skillmoor add " + text.Arg(cmp.Or(ref.Provider, s.name)) + " --list shows its skills"
 	if closest, ok := text.Closest(name, slices.Collect(maps.Keys(c.named))); ok {
 		hint = "did you mean " + lock.Ref{Provider: ref.Provider, Skill: closest}.String() + "?"

@@ -15,7 +15,6 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/gitfetch"
 	"github.com/skillmoor/skillmoor/internal/gitignore"
-	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
 )
 
@@ -38,20 +37,8 @@ func Copy(folder, dir string, ignored func(name string) bool) (*Offer, *Package,
 	if err != nil {
 		return nil, nil, err
 	}
-	offer := &Offer{Skill: pkg.Skill, Snapshot: pkg.snapshot, Path: dir, ManifestPath: path.Join(dir, pkg.Skill.Manifest)}
-	for _, f := range pkg.files {
-		if !skill.MayBeCanarchy(path.Base(f.name)) {
-			continue
-		}
-		data, err := pkg.Read(f.name)
-		if err != nil {
-			return nil, nil, err
-		}
-		if c, broken := skill.ReadCanarchy(path.Base(f.name), data); c != nil && broken == nil && path.Dir(c.Entry) == dir {
-			offer.Skill, offer.ManifestPath = c.Describe(*pkg.Skill, path.Base(dir)), path.Join(dir, f.name)
-		}
-	}
-	return offer, pkg, nil
+	offer, err := pkg.Offer(dir)
+	return offer, pkg, err
 }
 
 // diskView is a folder on disk.

@@ -209,3 +209,22 @@ func (p *Package) ReadUpTo(name string, limit int64) ([]byte, error) {
 	}
 	return p.snapshot.readStart(p.files[i].node, limit+1)
 }
+
+// Offer returns the skill as its own files describe it, with nothing read outside them.
+// dir is where it is in its provider.
+func (p *Package) Offer(dir string) (*Offer, error) {
+	offer := &Offer{Skill: p.Skill, Snapshot: p.snapshot, Path: dir, ManifestPath: path.Join(dir, p.Skill.Manifest)}
+	for _, f := range p.files {
+		if !skill.MayBeCanarchy(path.Base(f.name)) {
+			continue
+		}
+		data, err := p.Read(f.name)
+		if err != nil {
+			return nil, err
+		}
+		if c, broken := skill.ReadCanarchy(path.Base(f.name), data); c != nil && broken == nil && path.Dir(c.Entry) == dir {
+			offer.Skill, offer.ManifestPath = c.Describe(*p.Skill, path.Base(dir)), path.Join(dir, f.name)
+		}
+	}
+	return offer, nil
+}

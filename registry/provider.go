@@ -142,7 +142,11 @@ func (p *Provider) Snapshot(commit plumbing.Hash) *Snapshot {
 	defer p.mu.Unlock()
 	if p.snapshots[commit] == nil {
 		_, repo := p.Source.Names()
-		p.snapshots[commit] = newSnapshot(&gitView{provider: p, commit: commit}, p.Name, repo, commit)
+		var v view = &gitView{provider: p, commit: commit}
+		if p.registry.trace != nil {
+			v = tracingView{v.(*gitView), p.registry.trace}
+		}
+		p.snapshots[commit] = newSnapshot(v, p.Name, repo, commit)
 	}
 	return p.snapshots[commit]
 }

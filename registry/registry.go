@@ -51,6 +51,8 @@ type Options struct {
 	Progress Progress // may be nil
 	// Terminal is nil unless there is a user who can be asked for a password.
 	Terminal Terminal
+	// Trace, if set, is told of each object that a snapshot needs, perhaps more than once and on any goroutine.
+	Trace func(Object)
 }
 
 // Registry is the providers that one command deals with. It is safe for concurrent use.
@@ -59,6 +61,7 @@ type Registry struct {
 	network  Network
 	progress Progress
 	terminal Terminal
+	trace    func(Object)
 
 	mu        sync.Mutex
 	providers map[string]*Provider
@@ -67,7 +70,7 @@ type Registry struct {
 
 // New returns a Registry. It touches neither the disk nor the network.
 func New(options Options) (*Registry, error) {
-	r := &Registry{cache: store.At(options.CacheDir), network: options.Network, progress: options.Progress, terminal: options.Terminal, providers: map[string]*Provider{}}
+	r := &Registry{cache: store.At(options.CacheDir), network: options.Network, progress: options.Progress, terminal: options.Terminal, trace: options.Trace, providers: map[string]*Provider{}}
 	var err error
 	if options.CacheDir == "" {
 		r.cache, err = store.Locate()

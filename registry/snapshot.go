@@ -29,6 +29,7 @@ type Snapshot struct {
 	offers   memo[*Offer]   // by the path of the manifest
 	listings memo[[]file]   // by the skill's path
 	packages memo[*Package] // likewise
+	plugins  memo[[]*Plugin]
 }
 
 func newSnapshot(v view, name, rootName string, revision plumbing.Hash) *Snapshot {

@@ -50,6 +50,20 @@ func (s *Snapshot) Stock(files []string) ([]*Unread, error) {
 	return stock, nil
 }
 
+// Names returns the names that find the skills of a commit with no SKILL.md read.
+func (s *Snapshot) Names() (names []string, err error) {
+	v, err := s.survey(".")
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range v.places {
+		if name := s.shortName(v, p); name != "" && !v.isFixture(p.dir.path) {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
 // shortName returns the name that finds a place with no SKILL.md read, or nothing.
 func (s *Snapshot) shortName(v *survey, p *place) string {
 	if p.canarchy != nil {

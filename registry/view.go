@@ -69,6 +69,14 @@ func (v *gitView) list(dir node) ([]gitfetch.TreeEntry, error) {
 	if entries, ok := v.provider.trees.Load(dir.id); ok {
 		return entries.([]gitfetch.TreeEntry), nil
 	}
+	entries, err := v.readTree(dir)
+	if len(entries) > 4 { // a small tree is quicker to read again than to keep
+		v.provider.trees.Store(dir.id, entries)
+	}
+	return entries, err
+}
+
+func (v *gitView) readTree(dir node) ([]gitfetch.TreeEntry, error) {
 	asked := v.provider.wasAsked(v.commit)
 	data, err := v.provider.readObject(plumbing.TreeObject, dir.id)
 	if err != nil {
@@ -78,13 +86,17 @@ func (v *gitView) list(dir node) ([]gitfetch.TreeEntry, error) {
 	if err != nil {
 		return nil, fault.New(fault.FetchFailed, "the git tree of %s in %s is malformed", dir.path, v.provider.Name)
 	}
-	if len(entries) > 4 { // a small tree is quicker to read again than to keep
-		v.provider.trees.Store(dir.id, entries)
-	}
 	return entries, nil
 }
 
 func (v *gitView) require(files []node, budget int64) error {
+	if err := v.requireBlobs(files, budget); err != nil {
+		return err
+	}
+	return v.requireLarge(files, budget)
+}
+
+func (v *gitView) requireBlobs(files []node, budget int64) error {
 	p := v.provider
 	var absent []plumbing.Hash
 	for _, file := range files {
@@ -101,7 +113,7 @@ func (v *gitView) require(files []node, budget int64) error {
 		absent = append(absent, file.id)
 	}
 	if len(absent) == 0 {
-		return v.requireLarge(files, budget)
+		return nil
 	}
 	return p.await(&missing{blobs: absent, blobsOf: []plumbing.Hash{v.commit}, budget: budget}, "files at commit "+v.commit.String())
 }

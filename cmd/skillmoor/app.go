@@ -22,6 +22,7 @@ const (
 	jobChange = "Change"
 	jobFind   = "Find"
 	jobAuthor = "Author"
+	jobMove   = "Move"
 	jobServe  = "Serve"
 	jobHelp   = "Help"
 )
@@ -37,7 +38,7 @@ func commands() []*cli.Command {
 		markCommand("deprecate", "Have releases warn whoever uses them", registry.Deprecated),
 		markCommand("yank", "Keep releases from being newly chosen", registry.Yanked),
 		markCommand("quarantine", "Have releases refused, even from a lock", registry.Quarantined),
-		mcpCommand(), versionCommand(),
+		importCommand(), bundleCommand(), mcpCommand(), doctorCommand(), completionCommand(), schemaCommand(), versionCommand(),
 	}
 }
 
@@ -47,6 +48,10 @@ type exitStatus int
 func (exitStatus) Error() string { return "the command failed" }
 
 func run(ctx context.Context, args []string) int {
+	if len(args) > 0 && args[0] == completeWord {
+		complete(ctx, args[1:])
+		return 0
+	}
 	app := &cli.App{
 		Name:                      "skillmoor",
 		Usage:                     "pin, install and verify agent skills from git repositories",
@@ -95,7 +100,7 @@ func perform[T any](show func(*page, *T), work func(*cli.Context, project.Option
 		data, warnings, err := work(c, project.Options{
 			Dir: c.String("project"), Global: c.Bool("global"), Offline: c.Bool("offline"), Progress: bars.reporter(),
 			Waiting: func() { note("waiting for another skillmoor to finish with this project") },
-			Confirm: confirmer(c, bars), Terminal: terminal(bars),
+			Confirm: confirmer(c, bars), Pick: pickerFor(c, bars), Terminal: terminal(bars),
 		})
 		bars.pause()()
 		if err != nil && c.Err() != nil {

@@ -130,6 +130,12 @@ func (p *page) spans(spans ...span) {
 
 func (p *page) line(s string) { p.spans(span{text: s}) }
 
+func (p *page) lines(s string) {
+	for line := range strings.Lines(s) {
+		p.line(strings.TrimSuffix(line, "\n"))
+	}
+}
+
 // clipped prints a line that, on a terminal, is cut to fit.
 func (p *page) clipped(s span) { p.table([][]span{{s}}) }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -42,6 +43,7 @@ func initCommand() *cli.Command {
 func addFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringSliceFlag{Name: "skill", Aliases: []string{"s"}, Usage: "add the source's skill with this `NAME` or path"},
+		&cli.StringSliceFlag{Name: "plugin", Usage: "add the skills of the marketplace's plugin with this `NAME`"},
 		&cli.BoolFlag{Name: "all", Usage: "add every skill of the source"},
 		&cli.BoolFlag{Name: "list", Aliases: []string{"l"}, Usage: "only list the source's skills"},
 		&cli.StringFlag{Name: "as", Usage: "install the skill under this `NAME`"},
@@ -64,7 +66,7 @@ func addCommand() *cli.Command {
 
 func add(c *cli.Context) error {
 	options := project.AddOptions{
-		ChangeOptions: changeOptions(c), Targets: c.Args().Slice(), Skills: c.StringSlice("skill"), All: c.Bool("all"),
+		ChangeOptions: changeOptions(c), Targets: c.Args().Slice(), Skills: c.StringSlice("skill"), Plugins: c.StringSlice("plugin"), All: c.Bool("all"),
 		As: c.String("as"), Provider: c.String("provider"), Branch: c.String("branch"), Rev: c.String("rev"), Agents: c.StringSlice("agent"),
 	}
 	if c.Bool("list") {
@@ -95,7 +97,26 @@ func showOffered(p *page, offered *project.Offered) {
 	for _, s := range offered.Skipped {
 		p.spans(span{"skipped " + s.Path + ": " + s.Reason, dim})
 	}
-	p.line(text.Count(len(offered.Skills), "skill") + " in " + offered.Source + ".")
+	count := text.Count(len(offered.Skills), "skill")
+	if len(offered.Plugins) > 0 {
+		showPlugins(p, offered.Plugins)
+		count += " and " + text.Count(len(offered.Plugins), "plugin")
+	}
+	p.line(count + " in " + offered.Source + ".")
+}
+
+func showPlugins(p *page, plugins []project.OfferedPlugin) {
+	var rows [][]span
+	for _, plugin := range plugins {
+		holds := text.Count(len(plugin.Skills), "skill")
+		if plugin.Source != "" {
+			holds = "remote"
+		}
+		rows = append(rows, []span{{plugin.Name, bold}, {holds, dim}, {text: cmp.Or(plugin.Problem, oneLine(plugin.Description))}})
+	}
+	p.line("")
+	p.spans(span{"Plugins, for --plugin NAME:", cyan})
+	p.table(rows)
 }
 
 func removeCommand() *cli.Command {

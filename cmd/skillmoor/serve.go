@@ -81,9 +81,7 @@ func serve(c *cli.Context) error {
 func showClientEntry(p *page, e *project.ClientEntry) {
 	switch {
 	case !e.Merged:
-		for line := range strings.Lines(e.Snippet) {
-			p.line(strings.TrimSuffix(line, "\n"))
-		}
+		p.lines(e.Snippet)
 		note("This belongs in " + e.File + "; --write merges it there.")
 	case e.Changed:
 		p.done(e.DryRun, "Added", "Would add", "skillmoor to "+e.File+".")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/search"
+	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/registry"
@@ -112,12 +113,17 @@ func contentsOf(ctx context.Context, provider *registry.Provider, branch string,
 	}
 	notices, noticesErr := provider.Notices(branch)
 	stock, err := tip.Stock(search.Files)
-	if err := errors.Join(err, noticesErr); err != nil {
+	plugins, pluginsErr := tip.Plugins()
+	if fault.Is(pluginsErr, fault.ManifestInvalid, fault.LimitExceeded) {
+		contents.Problems, pluginsErr = append(contents.Problems, search.ProblemAt("marketplace.json", pluginsErr)), nil
+	}
+	if err := errors.Join(err, noticesErr, pluginsErr); err != nil {
 		return contents, err
 	}
+	taken := map[string]bool{}
 	for _, unread := range stock {
 		ref := unread.Ref
-		ref.Provider = provider.Name
+		ref.Provider, taken[skill.NameOfFolder(unread.Path)] = provider.Name, true
 		contents.Entries = append(contents.Entries, search.Entry{
 			Location: search.Location{Origin: search.Catalog, Ref: ref.String(), Provider: provider.Name, Path: unread.Path},
 			Stamp:    unread.Stamp,
@@ -132,7 +138,26 @@ func contentsOf(ctx context.Context, provider *registry.Provider, branch string,
 			},
 		})
 	}
+	for _, plugin := range plugins {
+		if plugin.Broken == nil && !taken[plugin.Name] { // a ref with that name would be the skill's
+			contents.Entries = append(contents.Entries, entryOfPlugin(provider.Name, plugin))
+		}
+	}
 	return contents, nil
+}
+
+func entryOfPlugin(provider string, plugin *registry.Plugin) search.Entry {
+	bundle := &skill.Skill{Name: plugin.Name, Kind: skill.KindBundle, Description: plugin.Description, Version: plugin.Version}
+	return search.Entry{
+		Location: search.Location{
+			Origin: search.Catalog, Ref: provider + ":" + plugin.Name, Provider: provider, Path: "marketplace.json#" + plugin.Name,
+			Releases: []search.Release{releaseOf("", new(registry.Notices).About(nil, plugin.Version, ""))},
+		},
+		Stamp: fmt.Sprintf("plugin %q %q %q", plugin.Name, plugin.Description, plugin.Version),
+		Read: func() (*search.Document, error) {
+			return search.Read(bundle, func(string) ([]byte, error) { return nil, nil })
+		},
+	}
 }
 
 func readOffered(unread *registry.Unread) (*search.Document, error) {

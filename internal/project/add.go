@@ -18,9 +18,9 @@ type AddOptions struct {
 	ChangeOptions
 	// Targets are sources and refs.
 	Targets []string
-	// Skills and All choose among the skills of a source.
-	Skills []string
-	All    bool
+	// Skills, Plugins and All choose among the skills of a source.
+	Skills, Plugins []string
+	All             bool
 	// As is the key for the one skill being added.
 	As string
 	// Provider names the provider of a source, or says where a bare name is.
@@ -36,7 +36,7 @@ func (o *AddOptions) check() error {
 	switch {
 	case len(o.Targets) == 0:
 		return fault.New(fault.Usage, "there is nothing to add").WithHint("skillmoor add OWNER/REPO --skill NAME")
-	case o.All && len(o.Skills) > 0:
+	case o.All && len(o.Skills)+len(o.Plugins) > 0:
 		return fault.New(fault.Usage, "--all and --skill both choose the skills").WithHint("give one of them")
 	case o.Branch != "" && o.Rev != "":
 		return fault.New(fault.Usage, "--branch and --rev both choose the commit").WithHint("give one of them")
@@ -45,6 +45,8 @@ func (o *AddOptions) check() error {
 	}
 	return nil
 }
+
+func (o *AddOptions) picks() bool { return o.All || len(o.Skills)+len(o.Plugins) > 0 }
 
 func (p *Project) targets(name string, whole bool) *targets {
 	return &targets{Project: p, providers: maps.Clone(p.manifest.Providers), name: name, whole: whole}
@@ -63,12 +65,12 @@ func (p *Project) Add(ctx context.Context, options AddOptions) (*Report, error) 
 	if err != nil {
 		return nil, err
 	}
-	ts := p.targets(options.Provider, options.All || len(options.Skills) > 0)
+	ts := p.targets(options.Provider, options.picks())
 	choices, skipped, err := ts.chooseAll(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := registry.Each(ctx, choices, ts.lookUp); err != nil {
+	if choices, err = ts.lookUpAll(ctx, choices); err != nil {
 		return nil, err
 	}
 	m, keys, err := ts.addTo(choices, options.As, agents)
@@ -93,6 +95,7 @@ func (p *Project) Add(ctx context.Context, options AddOptions) (*Report, error) 
 		}
 	}
 	p.warn(slices.Concat(notes...)...)
+	p.warnOfFormerMembers(choices)
 	report.Skipped = skipped
 	return report, nil
 }

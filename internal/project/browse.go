@@ -15,6 +15,7 @@ type Offered struct {
 	Source   string             `json:"source"`
 	Revision string             `json:"revision,omitempty"`
 	Skills   []OfferedSkill     `json:"skills"`
+	Plugins  []OfferedPlugin    `json:"plugins"`
 	Skipped  []registry.Skipped `json:"skipped"`
 }
 
@@ -68,6 +69,9 @@ func (p *Project) Browse(ctx context.Context, options AddOptions) (*Offered, err
 	}
 
 	offered := &Offered{Source: t.text, Skipped: catalog.Skipped}
+	if offered.Plugins, err = p.pluginsOn(ctx, sh); err != nil {
+		return nil, err
+	}
 	for i, offer := range catalog.Offers {
 		offered.Skills = append(offered.Skills, describeOffer(offer, around[i]))
 		p.warn(offer.Notes(around[i])...)

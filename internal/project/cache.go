@@ -67,6 +67,9 @@ func (p *Project) CacheRefresh(ctx context.Context, only string) (*CacheEntries,
 		if err == nil {
 			_, noticesErr := provider.Notices(branch)
 			_, stockErr := tip.Stock(search.Files) // so that a search can be offline
+			if _, err := tip.Plugins(); registry.Pending(err) {
+				stockErr = errors.Join(stockErr, err)
+			}
 			_, err = tip.Catalog(".")
 			err = errors.Join(err, stockErr, noticesErr)
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
@@ -23,6 +24,10 @@ type ChangeOptions struct {
 	AcceptPermissions bool
 	// frozen refuses links.
 	frozen bool
+	// only, if set, says which skills' folders may be written. The others are left as they are.
+	only func(key string) bool
+	// adopt takes over the folders that another installer wrote, and leaves alone those that were edited.
+	adopt bool
 }
 
 // change takes the project to a manifest and lock. named are the skills that the command
@@ -31,6 +36,15 @@ func (p *Project) change(ctx context.Context, m *lock.Manifest, l *lock.Lock, na
 	pl, err := p.plan(ctx, m, l, trustStamps)
 	if err != nil {
 		return nil, err
+	}
+	for _, s := range pl.steps {
+		if options.only != nil && !options.only(s.key) && s.action() != Unchanged {
+			s.state = spared
+		} else if options.adopt && s.want != nil && s.blocked() && slices.Contains(named, s.key) {
+			if err := p.adopt(ctx, s, options.Force); err != nil {
+				return nil, err
+			}
+		}
 	}
 	isNamed := among(named)
 	concerns := func(key string) bool {

@@ -25,6 +25,7 @@ type choice struct {
 	within   string          // the folder that the offer was found below
 	checkout *registry.Offer // the skill as it is on disk, where a checkout is read as git
 	key      string
+	plugin   bool // it names a plugin, even if a skill has that name too
 	newest   bool // its range is the ^newest that add wrote
 }
 
@@ -73,7 +74,7 @@ func (ts *targets) shelf(ctx context.Context, t target, options AddOptions) (she
 // choose returns the skills that a target and the flags name, and those that --all passed over.
 func (ts *targets) choose(ctx context.Context, t target, options AddOptions) ([]*choice, []registry.Skipped, error) {
 	if t.ref.Skill != "" {
-		if options.All || len(options.Skills) > 0 {
+		if options.picks() {
 			return nil, nil, fault.New(fault.Usage, "%s names one skill, so --all and --skill do not apply", t.text).
 				WithHint("give a provider or a source in its place")
 		}
@@ -88,8 +89,14 @@ func (ts *targets) choose(ctx context.Context, t target, options AddOptions) ([]
 			return nil, nil, err
 		}
 	}
-	if len(options.Skills) > 0 {
+	if len(options.Plugins) > 0 && t.folder != "" {
+		return nil, nil, fault.New(fault.Usage, "a plugin is added from a repository, not from a folder").WithHint("to read it as git, add %s", text.Arg(source.FromDir(t.folder).URL))
+	}
+	if options.picks() && !options.All {
 		choices, err := registry.Each(ctx, options.Skills, func(name string) (*choice, error) { return ts.chooseNamed(t, sh, name) })
+		for _, name := range options.Plugins {
+			choices = append(choices, pluginChoice(t.provider, name, sh))
+		}
 		return choices, nil, err
 	}
 	var skipped []registry.Skipped
@@ -101,7 +108,8 @@ func (ts *targets) choose(ctx context.Context, t target, options AddOptions) ([]
 		return sh.only(t)
 	})
 	if err != nil {
-		return nil, nil, err
+		choices, err := ts.pick(ctx, t, sh, err)
+		return choices, nil, err
 	}
 	if options.All {
 		if offers, skipped, err = installable(ctx, offers, skipped); err != nil {
@@ -228,6 +236,13 @@ func (sh shelf) only(t target) ([]*registry.Offer, error) {
 	case err != nil:
 		return nil, err
 	case len(catalog.Offers) == 0:
+		plugins, err := sh.snapshot.Plugins()
+		if len(plugins) > 0 && t.folder == "" {
+			return nil, undecided{fault.New(fault.Usage, "%s has %s, and no skills of its own", t.text, text.Count(len(plugins), "plugin")).
+				WithHint("skillmoor add chooses with --plugin NAME; --list describes them")}
+		} else if registry.Pending(err) {
+			return nil, err
+		}
 		return nil, nothingToAdd(t, catalog.Skipped)
 	case len(catalog.Offers) == 1:
 		return catalog.Offers, nil
@@ -236,8 +251,8 @@ func (sh shelf) only(t target) ([]*registry.Offer, error) {
 	for i, offer := range catalog.Offers {
 		names[i] = offer.Name
 	}
-	return nil, fault.New(fault.Usage, "%s has %d skills", t.text, len(names)).WithDetails(strings.Join(text.Some(names, 30), ", ")).
-		WithHint("skillmoor add chooses with --skill NAME, or takes them all with --all; --list describes them")
+	return nil, undecided{fault.New(fault.Usage, "%s has %d skills", t.text, len(names)).WithDetails(strings.Join(text.Some(names, 30), ", ")).
+		WithHint("skillmoor add chooses with --skill NAME, or takes them all with --all; --list describes them")}
 }
 
 func nothingToAdd(t target, skipped []registry.Skipped) error {

@@ -69,7 +69,10 @@ func (e *entries) put(c *choice, as string, agents []string) error {
 			}
 			request.Ref.Range = before.Ref.Range + ", " + request.Ref.Range
 		}
-		request.Agents, request.Inactive = before.Agents, before.Inactive
+		request.Agents, request.Inactive, request.Grant = before.Agents, before.Inactive, before.Grant
+		if request.Plugin = cmp.Or(c.request.Plugin, before.Plugin); before.Plugin == (lock.Ref{}) {
+			request.Plugin = lock.Ref{} // it was asked for by itself, so removing the plugin must not take it
+		}
 		delete(e.manifest.Skills, old)
 		delete(e.byFolder, lock.FolderKey(old))
 		if agents != nil { // asking for one more agent takes the skill from none

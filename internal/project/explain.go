@@ -101,6 +101,7 @@ func (ts *targets) chooseOne(ctx context.Context, name string) (*choice, error) 
 	if t.folder != "" || ts.manifest.Skills[name].Path != "" {
 		return nil, fault.New(fault.Usage, "%s is a folder, not a provider's skill", name).WithHint("a ref is provider:skill")
 	}
+	ts.options.Pick = nil // it would let several be chosen
 	choices, _, err := ts.choose(ctx, t, AddOptions{})
 	if err != nil {
 		return nil, err

@@ -138,5 +138,8 @@ func (p *Project) findLocked(m *lock.Manifest, l *lock.Lock, key string) (*found
 	if f.offer, err = snapshot.Find(w.entry.Ref, "."); !registry.Pending(err) && (err != nil || f.offer.Path != w.entry.Path) {
 		f.offer, err = snapshot.Find(lock.PathRef(w.entry.Ref.Provider, w.entry.Path), ".")
 	}
+	if fault.Is(err, fault.CacheMiss) { // a bundle brings no more of a commit than its skills
+		f.offer, err = f.pkg.Offer(w.entry.Path)
+	}
 	return f, err
 }

@@ -8,16 +8,19 @@ import (
 	"github.com/skillmoor/skillmoor/lock"
 )
 
-// keysOf returns the keys of the project's skills that have the given names or refs.
+// keysOf returns the keys of the project's skills that have the given names or refs. A
+// plugin's name stands for the skills that were added as it.
 func (p *Project) keysOf(names []string) ([]string, error) {
-	keys := make([]string, len(names))
-	for i, name := range names {
-		key, found := p.keyOf(name)
-		if !found {
+	keys := []string{}
+	for _, name := range names {
+		if key, found := p.keyOf(name); found {
+			keys = append(keys, key)
+		} else if members := p.membersOf(name); members != nil {
+			keys = append(keys, members...)
+		} else {
 			return nil, fault.New(fault.NotFound, "this project has no skill named %s", name).
 				WithHint("%s", text.Suggest(name, slices.Concat(sortedKeys(p.manifest.Skills), sortedKeys(p.lock.Skills)), "skillmoor list shows its skills"))
 		}
-		keys[i] = key
 	}
 	return keys, nil
 }

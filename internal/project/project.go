@@ -35,6 +35,8 @@ type Options struct {
 	Waiting func()
 	// Confirm asks the user a yes-or-no question. It is nil where nobody can be asked.
 	Confirm func(headline string, details []string) bool
+	// Pick has the user choose among the skills of a source, and returns their places in the list. It is nil likewise.
+	Pick func(source string, items []Pickable) ([]int, error)
 }
 
 // Project is one project, for one operation. Close it afterwards.

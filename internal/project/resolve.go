@@ -21,6 +21,8 @@ type resolveOptions struct {
 	latest func(key string) bool
 	// review reports whether its pin is to be kept only if its provider still stands by it.
 	review func(key string) bool
+	// seeds are pins to start from, beside the lock's.
+	seeds map[string]lock.Entry
 	// asker is what explanations say the requirements come from, if not from the manifest alone.
 	asker string
 }
@@ -35,6 +37,7 @@ type resolution struct {
 	subjects
 	ctx     context.Context // for the solver's Source, whose methods take none
 	m       *lock.Manifest
+	lock    *lock.Lock // the old pins: the project's, and any seeds
 	options resolveOptions
 	ranged  map[string]bool // old keys that a dependent asks a range of
 
@@ -59,8 +62,13 @@ func (p *Project) relock(ctx context.Context, m *lock.Manifest, reviewed ...stri
 
 // resolve chooses a version of every skill. After a conflict it returns the resolution too.
 func (p *Project) resolve(ctx context.Context, m *lock.Manifest, options resolveOptions) (*resolution, error) {
-	r := &resolution{Project: p, ctx: ctx, m: m, options: options, ranged: map[string]bool{}}
-	for _, entry := range p.lock.Skills {
+	r := &resolution{Project: p, ctx: ctx, m: m, options: options, lock: p.lock, ranged: map[string]bool{}}
+	if len(options.seeds) > 0 {
+		pins := maps.Clone(options.seeds)
+		maps.Copy(pins, p.lock.Skills)
+		r.lock = p.lock.With(pins)
+	}
+	for _, entry := range r.lock.Skills {
 		for key, versions := range entry.Dependencies {
 			r.ranged[key] = r.ranged[key] || versions.IsRange()
 		}

@@ -205,6 +205,9 @@ func (ts *targets) qualify(ctx context.Context, ref lock.Ref) (lock.Ref, error) 
 	misses, err := registry.Each(ctx, names, func(name string) (*fault.Error, error) {
 		_, err := ts.trackIn(ts.providers, lock.Ref{Provider: name, Skill: ref.Skill}).Best(lock.Any, false)
 		if fault.Is(err, fault.NotFound) {
+			if isPlugin, err := ts.hasPlugin(name, ref.Skill); isPlugin || err != nil {
+				return nil, err
+			}
 			return fault.List(err)[0], nil
 		}
 		return nil, err

@@ -92,7 +92,7 @@ func (v *View) Cache() *store.Cache { return v.p.registry.Cache() }
 // CacheDirs returns the folders that change when the cache gains something from the project's providers.
 func (v *View) CacheDirs() (dirs []string) {
 	for name := range v.p.manifest.Providers {
-		dirs = append(dirs, v.p.provider(v.p.manifest, name).CacheDir())
+		dirs = append(dirs, v.p.provider(v.p.manifest, name).Objects().Dir())
 	}
 	return dirs
 }

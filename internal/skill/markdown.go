@@ -154,3 +154,15 @@ func Body(data []byte) string {
 	}
 	return content
 }
+
+// Head returns the frontmatter of a Markdown file, without its fences.
+func Head(data []byte) string {
+	doc, _ := splitFrontmatter(text.Decode(data))
+	return doc.frontmatter
+}
+
+// Metadata returns the value of a key under a SKILL.md's metadata, or nothing.
+func Metadata(data []byte, key string) string {
+	fields, _ := parseFrontmatter(document{frontmatter: Head(data)})
+	return fields.node.get("metadata").get(key).text()
+}

@@ -40,6 +40,16 @@ func (o *Objects) HasLarge(file Large) bool {
 	return err == nil
 }
 
+// Check returns ErrDamaged unless content is the file. It writes it to each of copies on the way.
+func (file Large) Check(content io.Reader, copies ...io.Writer) error {
+	limited := &io.LimitedReader{R: content, N: file.Size + 1}
+	sum, err := HashCopy(limited, copies...)
+	if err == nil && (hex.EncodeToString(sum[:]) != file.OID || limited.N != 1) {
+		return ErrDamaged
+	}
+	return err
+}
+
 // AddLarge stores a file, or returns ErrDamaged if content is not what its pointer says.
 func (o *Objects) AddLarge(file Large, content io.Reader) error {
 	temp, err := o.cache.createTemp()
@@ -47,13 +57,8 @@ func (o *Objects) AddLarge(file Large, content io.Reader) error {
 		return err
 	}
 	defer func() { _ = os.Remove(temp.Name()) }()
-	limited := &io.LimitedReader{R: content, N: file.Size + 1}
-	sum, err := HashCopy(limited, temp)
-	if err := errors.Join(err, temp.Close()); err != nil {
+	if err := errors.Join(file.Check(content, temp), temp.Close()); err != nil {
 		return err
-	}
-	if hex.EncodeToString(sum[:]) != file.OID || limited.N != 1 {
-		return ErrDamaged
 	}
 	return publish(temp.Name(), o.pathOf(file))
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -145,4 +146,23 @@ func (o *Objects) merge(packs []*pack, keep func(plumbing.Hash) bool) ([]*pack, 
 		return nil, nil
 	}
 	return []*pack{merged}, nil
+}
+
+// Examine makes sure that the cache can be written, and counts the damage in its objects. It mends nothing.
+func (c *Cache) Examine() (damaged int, err error) {
+	probe, err := c.createTemp()
+	if err != nil {
+		return 0, err
+	}
+	all, err := c.AllObjects()
+	err = errors.Join(err, probe.Close(), os.Remove(probe.Name()))
+	for _, o := range all {
+		o.loadPacks()
+		damaged += len(o.unreadable)
+		for _, p := range o.packs {
+			bad, packErr := p.countDamaged()
+			damaged, err = damaged+bad, errors.Join(err, packErr)
+		}
+	}
+	return damaged, err
 }

@@ -1,0 +1,295 @@
+package project
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"hash"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skillmoor/skillmoor/internal/bundle"
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
+	"github.com/skillmoor/skillmoor/registry"
+)
+
+// Bundled is what a bundle holds.
+type Bundled struct {
+	File string `json:"file"`
+	// Digest is the SHA-256 of the file, to compare at the far end.
+	Digest store.Digest   `json:"digest"`
+	Skills []BundledSkill `json:"skills"`
+	DryRun bool           `json:"dry_run,omitempty"`
+}
+
+// BundledSkill is one of its lock entries.
+type BundledSkill struct {
+	Name string `json:"name"`
+	lock.Entry
+}
+
+func bundled(file string, l *lock.Lock, hash hash.Hash) *Bundled {
+	b := &Bundled{File: file, Digest: store.Digest("sha256:" + hex.EncodeToString(hash.Sum(nil)))}
+	for _, key := range sortedKeys(l.Skills) {
+		b.Skills = append(b.Skills, BundledSkill{key, l.Skills[key]})
+	}
+	return b
+}
+
+// ExportBundle writes the named skills, or all, with their dependencies, to a file.
+func (p *Project) ExportBundle(ctx context.Context, names []string, file string, dryRun bool) (*Bundled, error) {
+	if err := p.open(ctx, access{network: registry.Lazy}); err != nil {
+		return nil, err
+	}
+	keys, err := p.keysOf(names)
+	if err := cmp.Or(err, p.lock.Check(p.manifest)); err != nil {
+		return nil, err
+	}
+	m, l, err := p.extract(keys)
+	if err == nil {
+		err = p.checkNotices(m, l, func(string) bool { return true })
+	}
+	if err != nil {
+		return nil, err
+	}
+	objects, err := p.objectsOf(ctx, m, l)
+	if err != nil {
+		return nil, err
+	}
+	hash := sha256.New()
+	write := func(out io.Writer) error { return bundle.Write(io.MultiWriter(out, hash), m, l, objects) }
+	if dryRun {
+		err = write(io.Discard)
+	} else {
+		err = writeWhole(file, write)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result := bundled(file, l, hash)
+	result.DryRun = dryRun
+	return result, nil
+}
+
+// extract returns the project files of a project that has only some skills, or with no keys all but its own.
+func (p *Project) extract(keys []string) (*lock.Manifest, *lock.Lock, error) {
+	if len(keys) == 0 {
+		keys = sortedKeys(p.manifest.Skills)
+	}
+	keys = slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
+		if p.lock.Skills[key].IsPath() {
+			p.warn(fault.Warn("not-bundled", "%s is the project's own, and has no revision, so it is not in the bundle", key))
+		}
+		return p.lock.Skills[key].IsPath()
+	})
+	if len(keys) == 0 {
+		return nil, nil, fault.New(fault.NotFound, "there is no pinned skill to put in a bundle").WithHint("skillmoor list shows the project's skills")
+	}
+	skills := map[string]lock.Entry{}
+	empty, _ := lock.ParseManifest(nil, p.root) // nothing always parses
+	m, err := empty.Edit(func(m *lock.Manifest) {
+		m.Agents = p.manifest.Agents
+		for queue := slices.Clone(keys); len(queue) > 0; queue = queue[1:] {
+			key := queue[0]
+			entry, seen := p.lock.Skills[key], skills[key].Path != ""
+			if seen {
+				continue
+			}
+			if request, direct := p.manifest.Skills[key]; direct {
+				m.Skills[key] = request
+			} else if slices.Contains(keys, key) { // here it is only a dependency, and there it may have no dependent
+				m.Skills[key] = lock.Request{Ref: entry.Ref, Rev: entry.Revision}
+				entry.Requirement = m.Skills[key].Requirement()
+			}
+			if skills[key], queue = entry, append(queue, sortedKeys(entry.Dependencies)...); !entry.IsPath() {
+				m.Providers[entry.Ref.Provider] = p.manifest.Providers[entry.Ref.Provider]
+			}
+		}
+	})
+	return m, new(lock.Lock).With(skills), err
+}
+
+// checkPinned proves each pinned skill's files against the lock, which takes all that installing it does.
+func (p *Project) checkPinned(ctx context.Context, m *lock.Manifest, l *lock.Lock, keys []string) error {
+	_, err := registry.Each(ctx, keys, func(key string) (_ struct{}, err error) {
+		if !l.Skills[key].IsPath() {
+			w, _ := p.want(m, l, key) // only a path skill can fail
+			_, _, err = w.write()
+		}
+		return
+	})
+	return err
+}
+
+// objectsOf returns, by provider, the git objects that installing a lock reads.
+func (p *Project) objectsOf(ctx context.Context, m *lock.Manifest, l *lock.Lock) (map[string][]registry.Object, error) {
+	if err := p.checkPinned(ctx, m, l, sortedKeys(l.Skills)); err != nil {
+		return nil, err
+	}
+	objects := map[string][]registry.Object{}
+	for _, name := range sortedKeys(m.Providers) { // one at a time, since two names may share a repository
+		var mu sync.Mutex
+		watched, err := registry.New(registry.Options{Network: registry.Offline, Trace: func(o registry.Object) {
+			mu.Lock()
+			defer mu.Unlock()
+			objects[name] = append(objects[name], o)
+		}})
+		if err != nil {
+			return nil, err
+		}
+		keys := slices.DeleteFunc(sortedKeys(l.Skills), func(key string) bool { return l.Skills[key].Ref.Provider != name })
+		if err := (&Project{registry: watched}).checkPinned(ctx, m, l, keys); err != nil {
+			return nil, err
+		}
+		revisions := map[string]bool{}
+		for _, key := range keys {
+			revisions[l.Skills[key].Revision] = true
+		}
+		objects[name] = slices.DeleteFunc(objects[name], func(o registry.Object) bool { return !revisions[o.Commit.String()] })
+	}
+	return objects, nil
+}
+
+// writeWhole leaves a file as it was unless all of its new content could be written.
+func writeWhole(path string, write func(io.Writer) error) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fault.New(fault.Usage, "%s is not a file", path).WithHint("give a name such as skills.tar.gz")
+	}
+	temp := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
+	_ = os.Remove(temp) // a killed run's
+	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(file, 256<<10)
+	if err = cmp.Or(write(out), out.Flush(), file.Close()); err == nil {
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+	}
+	return err
+}
+
+func openBundle(file string) (*os.File, error) {
+	in, err := os.Open(file)
+	if absent(err) {
+		return nil, fault.New(fault.Usage, "there is no file %s", file).WithHint("--bundle takes what skillmoor bundle export wrote")
+	}
+	return in, err
+}
+
+// ListBundle shows a bundle, and checks that its files are those of its revisions. It needs no project.
+func ListBundle(ctx context.Context, file string) (*Bundled, error) {
+	in, err := openBundle(file)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = in.Close() }()
+	hash := sha256.New()
+	b, err := bundle.Open(io.TeeReader(in, hash), file, string(filepath.Separator))
+	if err == nil {
+		err = b.Unpack(ctx, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return bundled(file, b.Lock, hash), nil
+}
+
+// InstallBundle installs a bundle with no network: into a project whose lock has the same
+// pins, or into one with no skills, which gets the bundle's.
+func (p *Project) InstallBundle(ctx context.Context, file string, options ChangeOptions) (*Report, error) {
+	if err := p.open(ctx, access{write: !options.DryRun, optional: true, network: registry.Offline}); err != nil {
+		return nil, err
+	}
+	in, err := openBundle(file)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = in.Close() }()
+	b, err := bundle.Open(in, file, p.root)
+	if err != nil {
+		return nil, err
+	}
+	m, l, empty := p.manifest, p.lock, len(p.manifest.Skills) == 0
+	if empty {
+		m, l, err = p.filledFrom(b)
+	} else {
+		err = cmp.Or(l.Check(m), p.checkSamePins(b, file))
+	}
+	if err != nil {
+		return nil, err
+	}
+	into, keys := map[string]*store.Objects{}, sortedKeys(b.Lock.Skills)
+	for key, entry := range b.Lock.Skills {
+		if !entry.IsPath() {
+			into[entry.Ref.Provider] = p.provider(m, l.Skills[key].Ref.Provider).Objects()
+		}
+	}
+	if err := b.Unpack(ctx, into); err != nil {
+		return nil, err
+	}
+	if err := p.checkPinned(ctx, m, l, keys); fault.Is(err, fault.CacheMiss) {
+		return nil, fault.New(fault.DigestMismatch, "%s is incomplete: it lacks some files of its skills", file).WithHint("export it again")
+	} else if err != nil {
+		return nil, err
+	}
+	options.only = func(key string) bool { return b.Lock.Skills[key].Path != "" || l.Skills[key].IsPath() }
+	report, err := p.change(ctx, m, l, keys, options)
+	if others := slices.DeleteFunc(sortedKeys(l.Skills), options.only); err == nil && len(others) > 0 {
+		p.warn(fault.Warn("not-bundled", "the bundle lacks %s of this project, left as they are: %s", text.Count(len(others), "skill"), strings.Join(text.Some(others, 10), ", ")))
+	}
+	if err == nil && empty {
+		p.warn(fault.Warn("unconfirmed", "the files are those of the bundle's revisions, but the providers have not confirmed that those revisions are theirs").
+			WithHint("where there is a network, run skillmoor verify --online"))
+	}
+	return report, err
+}
+
+// filledFrom returns the files of a project with no skills, once it has a bundle's.
+func (p *Project) filledFrom(b *bundle.Reader) (*lock.Manifest, *lock.Lock, error) {
+	var errs []error
+	m, err := p.manifest.Edit(func(m *lock.Manifest) {
+		if m.Agents == nil {
+			m.Agents = p.firstAgents(b.Manifest.Agents)
+		}
+		for name, theirs := range b.Manifest.Providers {
+			if ours, taken := m.Providers[name]; !taken {
+				m.Providers[name] = theirs
+			} else if !ours.Source.Same(theirs.Source) || ours.Branch != theirs.Branch {
+				errs = append(errs, fault.New(fault.Usage, "the provider %s is %s here, and not the same in the bundle", name, ours.Source.URL).WithHint("skillmoor provider remove %s", name))
+			}
+		}
+		maps.Copy(m.Skills, b.Manifest.Skills)
+	})
+	return m, p.lock.With(b.Lock.Skills), errors.Join(append(errs, err)...)
+}
+
+func (p *Project) checkSamePins(b *bundle.Reader, file string) error {
+	var lines []string
+	for _, key := range sortedKeys(b.Lock.Skills) {
+		switch theirs, ours := b.Lock.Skills[key], p.lock.Skills[key]; {
+		case ours.Path == "":
+			lines = append(lines, key+" is not in this project")
+		case ours.Revision != theirs.Revision || ours.Path != theirs.Path || ours.Digest != theirs.Digest:
+			lines = append(lines, key+" is "+ours.Label()+" here, and "+theirs.Label()+" in the bundle, or has other content")
+		}
+	}
+	if lines == nil {
+		return nil
+	}
+	return fault.New(fault.LockOutdated, "%s was not made from this lock", file).WithDetails(text.Some(lines, 20)...).
+		WithHint("export it again from this project's %s, or install it into an empty folder", lock.LockFile)
+}
