@@ -52,12 +52,11 @@ func run(ctx context.Context, args []string) int {
 		complete(ctx, args[1:])
 		return 0
 	}
+	commands := commands()
 	app := &cli.App{
 		Name:                      "skillmoor",
-		Usage:                     "pin, install and verify agent skills from git repositories",
-		UsageText:                 "skillmoor COMMAND [ARGUMENTS] [FLAGS]",
-		Description:               "Start with: skillmoor add OWNER/REPO --list",
-		Commands:                  commands(),
+		CustomAppHelpTemplate:     overview(commands),
+		Commands:                  commands,
 		HideVersion:               true,
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -47,4 +48,17 @@ func schemaCommand() *cli.Command {
 			p.lines(string(indented))
 		}),
 	}
+}
+
+// overview lists the commands by job, in their own order. urfave/cli would sort the jobs by name.
+func overview(commands []*cli.Command) string {
+	var b strings.Builder
+	b.WriteString("skillmoor pins, installs and verifies agent skills from git repositories.\n\nStart with: skillmoor add OWNER/REPO --list\n")
+	for i, c := range commands {
+		if i == 0 || c.Category != commands[i-1].Category {
+			b.WriteString("\n" + c.Category + ":\n")
+		}
+		fmt.Fprintf(&b, "  %-12s%s\n", c.Name, c.Usage)
+	}
+	return b.String() + "\nskillmoor help COMMAND shows its flags, and an example.\n"
 }

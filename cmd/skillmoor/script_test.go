@@ -51,7 +51,10 @@ func TestScripts(t *testing.T) {
 				}
 				env.Defer(server.Close)
 				env.Values[name] = server
-				env.Vars = append(env.Vars, name+"="+server.URL, name+"_HOST="+strings.TrimPrefix(server.URL, "http://"))
+				env.Vars = append(env.Vars, name+"="+server.URL, name+"_HOST="+strings.TrimPrefix(server.URL, "http://"), name+"_TLS="+server.SecureURL)
+				if err := os.WriteFile(filepath.Join(env.WorkDir, "ca.pem"), server.Certificate, 0o644); err != nil {
+					return err
+				}
 			}
 			env.Vars, env.Cd = append(env.Vars, isolated(env.WorkDir)...), filepath.Join(env.WorkDir, "project")
 			return errors.Join(os.MkdirAll(env.Cd, 0o755), os.MkdirAll(filepath.Join(env.WorkDir, "home"), 0o755))
@@ -59,7 +62,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "publish": publish, "examples": examples, "skill": writeSkill, "server": configure, "requests": requests,
 			"snapshot": snapshot, "unchanged": unchanged, "replace": replace, "append": appendLine, "damage": damage, "locked": locked,
-			"release": release, "rpc": rpc, "tool": tool,
+			"release": release, "rpc": rpc, "tool": tool, "large": large, "repack": repack, "vercelhash": vercelHash,
 		},
 	})
 }
@@ -116,6 +119,8 @@ func configure(ts *testscript.TestScript, _ bool, args []string) {
 			n, err := strconv.Atoi(times)
 			ts.Check(err)
 			settings.Intercept = misbehave(fault, n, ts.Getenv("OTHER"))
+		} else if arg == "lfs" {
+			settings.Intercept = serveLFS(inWork(ts, "lfs"))
 		}
 	}
 	ts.Value("GIT").(*fixtures.Server).Set(settings)
@@ -127,7 +132,7 @@ func misbehave(fault string, n int, other string) func(http.ResponseWriter, *htt
 	return func(w http.ResponseWriter, r *http.Request, git http.Handler) {
 		user, password, _ := r.BasicAuth()
 		switch status, _ := strconv.Atoi(fault); {
-		case fault == "truncate" && r.Method == http.MethodGet, count.Add(1) > int64(n), fault == "login" && user+":"+password == "user:hunter2":
+		case fault == "truncate" && r.Method == http.MethodGet, count.Add(1) > int64(n), fault == "login" && user != "" && password == "hunter2":
 			git.ServeHTTP(w, r)
 		case fault == "truncate":
 			whole := httptest.NewRecorder()

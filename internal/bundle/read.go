@@ -140,6 +140,7 @@ type revision struct {
 	id    plumbing.Hash
 	root  plumbing.Hash
 	trees map[plumbing.Hash]map[string]gitfetch.TreeEntry // nil for one that is named, but not yet read
+	blobs map[plumbing.Hash]bool
 	into  *store.Objects
 	batch *store.Batch
 }
@@ -158,7 +159,7 @@ func (r *Reader) Unpack(ctx context.Context, into map[string]*store.Objects) (er
 	}
 	for _, entry := range r.Lock.Skills {
 		objects := into[entry.Ref.Provider]
-		revisions[entry.Ref.Provider+"/"+entry.Revision] = &revision{id: plumbing.NewHash(entry.Revision), into: objects, batch: batches[objects]}
+		revisions[entry.Ref.Provider+"/"+entry.Revision] = &revision{id: plumbing.NewHash(entry.Revision), blobs: map[plumbing.Hash]bool{}, into: objects, batch: batches[objects]}
 	}
 	if err := r.explain(r.readAll(ctx, revisions)); err != nil {
 		return err
@@ -167,6 +168,8 @@ func (r *Reader) Unpack(ctx context.Context, into map[string]*store.Objects) (er
 		entry := r.Lock.Skills[key]
 		if rev := revisions[entry.Ref.Provider+"/"+entry.Revision]; !entry.IsPath() && (rev.find(entry.Path).ID.String() != entry.Tree || rev.trees[rev.find(entry.Path).ID] == nil) {
 			return r.damaged("it does not tie %s to its revision", key)
+		} else if !entry.IsPath() && !rev.holds(rev.find(entry.Path), map[plumbing.Hash]bool{}) {
+			return r.damaged("it lacks some files of %s", key)
 		}
 	}
 	for _, batch := range batches {
@@ -253,11 +256,26 @@ func (rev *revision) find(path string) gitfetch.TreeEntry {
 	return at
 }
 
+// holds reports whether all that is below an entry has been read.
+func (rev *revision) holds(at gitfetch.TreeEntry, seen map[plumbing.Hash]bool) bool {
+	if at.Mode != filemode.Dir || seen[at.ID] {
+		return at.Mode == filemode.Dir || rev.blobs[at.ID] || store.Litter(at.Name)
+	}
+	seen[at.ID] = true
+	for _, entry := range rev.trees[at.ID] {
+		if !rev.holds(entry, seen) {
+			return false
+		}
+	}
+	return rev.trees[at.ID] != nil
+}
+
 func (r *Reader) readFile(rev *revision, header *tar.Header, path string) error {
 	file := rev.find(path)
 	if !file.Mode.IsFile() {
 		return r.stray(header)
 	}
+	rev.blobs[file.ID] = true
 	var content io.Reader = r.archive
 	var start bytes.Buffer
 	if mayPoint(file.Mode, header.Size) {

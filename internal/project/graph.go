@@ -75,11 +75,13 @@ type Step struct {
 
 // Why says what brings a skill into the project.
 func (p *Project) Why(ctx context.Context, name string) (*Reasons, error) {
-	keys, err := p.openLocked(ctx, []string{name})
+	if _, err := p.openLocked(ctx, []string{name}); err != nil {
+		return nil, err
+	}
+	target, err := p.oneKey(name)
 	if err != nil {
 		return nil, err
 	}
-	target := keys[0]
 	reasons := &Reasons{Name: target, Pin: p.lock.Skills[target].Label()}
 	var queue [][]Step
 	seen := map[string]bool{}

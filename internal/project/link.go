@@ -53,7 +53,7 @@ func (p *Project) Link(ctx context.Context, dir, as string, options ChangeOption
 	} else if as == "" {
 		as = filepath.Base(folder)
 	}
-	keys, err := p.keysOf([]string{as})
+	key, err := p.oneKey(as)
 	if err != nil {
 		return nil, fault.List(err)[0].WithHint("a link stands in for a locked skill: add it first, or name it with --as")
 	}
@@ -67,8 +67,8 @@ func (p *Project) Link(ctx context.Context, dir, as string, options ChangeOption
 	if i := slices.IndexFunc(pl.steps, func(s *step) bool { return overlap(folder, s.dir) }); i >= 0 {
 		return nil, fault.New(fault.Usage, "%s overlaps %s, which skillmoor writes", dir, pl.steps[i].label).WithHint("keep the working copy outside the agent folders")
 	}
-	p.linking = map[string]string{keys[0]: folder}
-	return p.change(ctx, p.manifest, p.lock, keys, options)
+	p.linking = map[string]string{key: folder}
+	return p.change(ctx, p.manifest, p.lock, []string{key}, options)
 }
 
 func (p *Project) workingCopy(dir string) (string, error) {

@@ -2,6 +2,7 @@ package project
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/text"
@@ -60,4 +61,15 @@ func among(keys []string) func(string) bool {
 		set[key] = true
 	}
 	return func(key string) bool { return set[key] }
+}
+
+// oneKey is keysOf for a command that takes a single skill.
+func (p *Project) oneKey(name string) (string, error) {
+	keys, err := p.keysOf([]string{name})
+	if err != nil {
+		return "", err
+	} else if len(keys) > 1 {
+		return "", fault.New(fault.Usage, "%s is a plugin with %d skills", name, len(keys)).WithHint("name one of them: %s", strings.Join(text.Some(keys, 10), ", "))
+	}
+	return keys[0], nil
 }
