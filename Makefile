@@ -7,7 +7,10 @@ RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 LINT_VERSION := v2.15.0
 LINT := bin/tools/$(LINT_VERSION)/golangci-lint
 
-.PHONY: build install demo test lint cross conformance bench clean
+# The newest tag, less its v.
+VERSION ?= $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' 2>/dev/null || echo 0.1.0-dev))
+
+.PHONY: build install demo test test-hosts lint cross dist conformance bench clean
 
 build:
 	$(BUILD) -o bin/skillmoor ./cmd/skillmoor
@@ -21,8 +24,13 @@ demo: build
 test:
 	go test $(RACE) ./...
 
+# It needs gitea, sshd, git-lfs, curl, jq, goreleaser, actionlint and Node.js 22 or newer; .ci/run installs them.
+test-hosts: dist
+	npm install --prefix bin/peers --silent --ignore-scripts --no-audit --no-fund --no-update-notifier skills@1.7.4 @sentry/dotagents@1.19.0
+	go test -count=1 -tags hosts -run TestHosts ./cmd/skillmoor $(ARGS)
+
 lint: $(LINT)
-	go vet ./...
+	go vet -tags hosts ./...
 	$(LINT) run
 
 $(LINT):
@@ -31,6 +39,10 @@ $(LINT):
 cross:
 	GOOS=windows GOARCH=amd64 $(BUILD) -o bin/windows/skillmoor.exe ./cmd/skillmoor
 	GOOS=darwin GOARCH=arm64 $(BUILD) -o bin/darwin/skillmoor ./cmd/skillmoor
+
+# Archives, a .deb and their checksums, in dist/. It needs goreleaser, and publishes nothing.
+dist:
+	VERSION=$(VERSION) goreleaser release --snapshot --clean
 
 # It needs Node.js 22 or newer.
 conformance: build
@@ -41,4 +53,4 @@ bench: build
 	go run ./fixtures/bench -binary bin/skillmoor -peers bin/peers $(ARGS)
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

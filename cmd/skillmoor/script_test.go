@@ -41,8 +41,12 @@ func isolated(dir string) []string {
 // published from $WORK/NAME is served at $GIT/NAME, and at $OTHER/NAME by a second server.
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script", UpdateScripts: *update,
+	testscript.Run(t, scripts("testdata/script"))
+}
+
+func scripts(dir string, vars ...string) testscript.Params {
+	return testscript.Params{
+		Dir: dir, UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
 			for _, name := range []string{"GIT", "OTHER"} {
 				server, err := fixtures.Serve(env.WorkDir, fixtures.Settings{Filters: true})
@@ -56,7 +60,7 @@ func TestScripts(t *testing.T) {
 					return err
 				}
 			}
-			env.Vars, env.Cd = append(env.Vars, isolated(env.WorkDir)...), filepath.Join(env.WorkDir, "project")
+			env.Vars, env.Cd = slices.Concat(env.Vars, isolated(env.WorkDir), vars), filepath.Join(env.WorkDir, "project")
 			return errors.Join(os.MkdirAll(env.Cd, 0o755), os.MkdirAll(filepath.Join(env.WorkDir, "home"), 0o755))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -64,7 +68,7 @@ func TestScripts(t *testing.T) {
 			"snapshot": snapshot, "unchanged": unchanged, "replace": replace, "append": appendLine, "damage": damage, "locked": locked,
 			"release": release, "rpc": rpc, "tool": tool, "large": large, "repack": repack, "vercelhash": vercelHash,
 		},
-	})
+	}
 }
 
 // exits STATUS ARGS... runs skillmoor, which must exit with that status.

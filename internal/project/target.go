@@ -50,7 +50,7 @@ func (ts *targets) parse(arg string) (target, error) {
 	info, err := os.Stat(arg)
 	isFolder := err == nil && info.IsDir()
 	switch {
-	case source.IsPath(arg) || source.IsURL(arg) && !isFolder && !ts.isRef(arg):
+	case source.IsPath(arg) || (source.IsURL(arg) || ts.isAlias(arg)) && !isFolder && !ts.isRef(arg):
 		return ts.parseSource(t, arg)
 	case isProvider && !slashed && ts.whole:
 		t.provider = first
@@ -70,6 +70,13 @@ func (ts *targets) isRef(arg string) bool {
 	name, _, _ := strings.Cut(arg, ":")
 	_, known := ts.providers[name]
 	return known && !strings.Contains(arg, "://")
+}
+
+// isAlias reports whether host:path is meant for ssh, though the host has no dot. A
+// provider's name that was mistyped must not be taken for one.
+func (ts *targets) isAlias(arg string) bool {
+	host, path, _ := strings.Cut(arg, ":")
+	return lock.ValidProvider(host) && (strings.HasSuffix(path, ".git") || strings.IndexAny(path, "/~") == 0 || ts.whole && strings.Contains(path, "/"))
 }
 
 func livesAt(src source.Source, owner string) bool {

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# The GitHub Action's work, in the project's folder.
+set -euo pipefail
+
+committed=false ignored=false
+while IFS= read -r folder; do
+	if [ -n "$(git ls-files -- ":(literal)$folder")" ]; then
+		committed=true
+	elif git check-ignore --quiet -- "$folder/SKILL.md"; then
+		ignored=true
+	fi
+done < <(skillmoor list --json | jq -r '.data.skills[]?.folders[]' | tr -d '\r')
+
+# Installing would mend a committed folder before verify saw it. Where only some are
+# ignored it has to run, and must then change nothing that git sees.
+if $ignored || ! $committed; then
+	before=$(git status --porcelain)
+	skillmoor install --frozen
+	if $committed && [ "$(git status --porcelain)" != "$before" ]; then
+		echo "error: the committed skills do not match skills.lock" >&2
+		echo "hint: run skillmoor install, and commit the result" >&2
+		exit 4
+	fi
+fi
+skillmoor verify --online
