@@ -2,6 +2,7 @@
 # The GitHub Action's work, in the project's folder.
 set -euo pipefail
 
+folders=$(skillmoor list --json | jq -r '.data.skills[].folders[]' | tr -d '\r') || { skillmoor list; exit 1; }
 committed=false ignored=false
 while IFS= read -r folder; do
 	if [ -n "$(git ls-files -- ":(literal)$folder")" ]; then
@@ -9,7 +10,7 @@ while IFS= read -r folder; do
 	elif git check-ignore --quiet -- "$folder/SKILL.md"; then
 		ignored=true
 	fi
-done < <(skillmoor list --json | jq -r '.data.skills[]?.folders[]' | tr -d '\r')
+done < <(grep . <<<"$folders")
 
 # Installing would mend a committed folder before verify saw it. Where only some are
 # ignored it has to run, and must then change nothing that git sees.

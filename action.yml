@@ -33,5 +33,5 @@ runs:
       working-directory: ${{ inputs.project }}
       env:
         SKILLMOOR_TOKEN: ${{ inputs.token || env.SKILLMOOR_TOKEN }}
-        SKILLMOOR_TOKEN_HOST: ${{ env.SKILLMOOR_TOKEN_HOST || inputs.token-host }}
+        SKILLMOOR_TOKEN_HOST: ${{ inputs.token && inputs.token-host || env.SKILLMOOR_TOKEN_HOST }}
       run: bash "$GITHUB_ACTION_PATH/action.sh"

@@ -88,7 +88,11 @@ func (r Request) written() string {
 	if r.Inactive {
 		f.Raw("active", "false")
 	}
-	f.Text("plugin", r.Plugin.String())
+	var plugins []string
+	for _, plugin := range r.Plugins {
+		plugins = append(plugins, plugin.String())
+	}
+	f.List("plugins", plugins)
 	var grant tomldoc.Fields
 	grant.List("filesystem_read", r.Grant.Read)
 	grant.List("filesystem_write", r.Grant.Write)

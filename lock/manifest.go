@@ -46,8 +46,8 @@ type Request struct {
 	Agents []string
 	// Inactive keeps the skill locked but out of the agent folders.
 	Inactive bool
-	// Plugin is the marketplace's plugin that it was added as a part of, if any.
-	Plugin Ref
+	// Plugins are the marketplaces' plugins that it was added as a part of.
+	Plugins []Ref
 	// Grant is what the project lets the skill's scripts do, beyond what the skill declares.
 	Grant skill.Permissions
 }
@@ -89,14 +89,14 @@ type (
 		Branch string `toml:"branch"`
 	}
 	rawRequest struct {
-		Ref    string            `toml:"ref"`
-		Path   string            `toml:"path"`
-		Branch string            `toml:"branch"`
-		Rev    string            `toml:"rev"`
-		Agents []string          `toml:"agents"`
-		Active *bool             `toml:"active"`
-		Plugin Ref               `toml:"plugin"`
-		Grant  skill.Permissions `toml:"grant"`
+		Ref     string            `toml:"ref"`
+		Path    string            `toml:"path"`
+		Branch  string            `toml:"branch"`
+		Rev     string            `toml:"rev"`
+		Agents  []string          `toml:"agents"`
+		Active  *bool             `toml:"active"`
+		Plugins []Ref             `toml:"plugins"`
+		Grant   skill.Permissions `toml:"grant"`
 	}
 )
 
@@ -113,7 +113,7 @@ func manifestKeys(table toml.Key) []string {
 	case len(table) > 2:
 		return []string{"filesystem_read", "filesystem_write", "network", "shell"}
 	default:
-		return []string{"ref", "path", "branch", "rev", "agents", "active", "plugin", "grant"}
+		return []string{"ref", "path", "branch", "rev", "agents", "active", "plugins", "grant"}
 	}
 }
 
@@ -224,7 +224,7 @@ func (p *manifestParser) provider(name string, raw rawProvider) (Provider, error
 
 func (p *manifestParser) request(name string, raw rawRequest) (Request, error) {
 	key := toml.Key{"skills", name}
-	r := Request{Branch: raw.Branch, Rev: raw.Rev, Agents: raw.Agents, Inactive: raw.Active != nil && !*raw.Active, Plugin: raw.Plugin, Grant: raw.Grant}
+	r := Request{Branch: raw.Branch, Rev: raw.Rev, Agents: raw.Agents, Inactive: raw.Active != nil && !*raw.Active, Plugins: raw.Plugins, Grant: raw.Grant}
 	if err := p.checkAgents(append(key, "agents"), r.Agents); err != nil {
 		return r, err
 	}

@@ -90,7 +90,7 @@ func (s *Snapshot) Plugins() ([]*Plugin, error) {
 			cause := json.Unmarshal(entry, &raw) // it reads what it can
 			p := &Plugin{Name: skill.LegalName(raw.Name), Description: raw.Description, Version: raw.Version, listed: raw.Skills}
 			if cause = cmp.Or(cause, p.locate(raw.Source, market.Metadata.PluginRoot)); cause != nil {
-				p.Broken = fault.New(fault.ManifestInvalid, "the plugin %s cannot be used: %v", p.Name, cause).At(file, 0).WithHint("that file is in %s; its author can correct it", s.name)
+				p.Broken = fault.New(fault.ManifestInvalid, "the plugin %s cannot be used: %v", p.Name, cause).At(file, 0).WithHint("that file is in %s; skillmoor takes plugins only from git", s.name)
 			}
 			if p.Name != "" {
 				plugins = append(plugins, p)

@@ -45,7 +45,7 @@ func TestSchemasAgreeWithTheParsers(t *testing.T) {
 		file, content string
 		valid         bool
 	}{
-		{"skills.toml", provider + "[install]\nagents = ['codex']\n[mcp]\nschema_dirs = ['m']\n[skills]\na = 'core:a'\nb = { ref = 'core:b', rev = 'v1', agents = [], active = false }\nc = { path = 'c' }\nd = { ref = 'core:d', branch = 'x', plugin = 'core:p', grant = { shell = ['ls'] } }", true},
+		{"skills.toml", provider + "[install]\nagents = ['codex']\n[mcp]\nschema_dirs = ['m']\n[skills]\na = 'core:a'\nb = { ref = 'core:b', rev = 'v1', agents = [], active = false }\nc = { path = 'c' }\nd = { ref = 'core:d', branch = 'x', plugins = ['core:p'], grant = { shell = ['ls'] } }", true},
 		{"skills.toml", provider + "[skills]\na = { ref = 'core:a', grant = { read = ['x'] } }", false},
 		{"skills.toml", provider + "[skills]\na = { ref = 'core:a', version = '1' }", false},
 		{"skills.toml", "[mcp]\nschema_dir = ['m']", false},

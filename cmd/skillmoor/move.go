@@ -55,7 +55,7 @@ func showImported(p *page, r *project.Imported) {
 		p.spans(span{"skipped " + s.Name + ": ", yellow}, span{text: s.Reason})
 	}
 	if len(r.Files) > 0 && len(r.Imported) > 0 {
-		p.spans(span{"Left in place, to delete when you are ready: " + strings.Join(r.Files, ", ") + ".", dim})
+		p.spans(span{"Left in place, with the only record of anything that was not imported: " + strings.Join(r.Files, ", ") + ".", dim})
 	}
 }
 

@@ -119,13 +119,17 @@ func (r *Reader) next() (*tar.Header, error) {
 	case header.Size > maxFile:
 		return nil, fault.New(fault.LimitExceeded, "%s in %s is larger than the limit of 256 MiB for one skill", header.Name, r.name)
 	case r.size > gitfetch.MaxUnpacked || r.entries > maxEntries:
-		return nil, fault.New(fault.LimitExceeded, "%s is past the limit of 4 GiB and 2,000,000 entries for one bundle", r.name)
+		return nil, r.tooLarge()
 	case !fs.ValidPath(strings.TrimSuffix(header.Name, "/")):
 		return nil, r.damaged("the entry %s escapes its folder", header.Name)
 	case header.Typeflag != tar.TypeReg:
 		return nil, r.damaged("the entry %s is not a plain file", header.Name)
 	}
 	return header, nil
+}
+
+func (r *Reader) tooLarge() error {
+	return fault.New(fault.LimitExceeded, "%s is past the limit of 4 GiB and 2,000,000 entries for one bundle", r.name)
 }
 
 func (r *Reader) text(header *tar.Header) ([]byte, error) {
@@ -141,25 +145,15 @@ type revision struct {
 	root  plumbing.Hash
 	trees map[plumbing.Hash]map[string]gitfetch.TreeEntry // nil for one that is named, but not yet read
 	blobs map[plumbing.Hash]bool
-	into  *store.Objects
 	batch *store.Batch
 }
 
 // Unpack checks that each entry is what the lock, by way of commits and trees, says it is. It
-// puts them in the given part of the cache for each provider, or nowhere if there is none.
-func (r *Reader) Unpack(ctx context.Context, into map[string]*store.Objects) (err error) {
-	batches, revisions := map[*store.Objects]*store.Batch{}, map[string]*revision{}
-	for _, objects := range into {
-		if batches[objects] == nil {
-			if batches[objects], err = objects.NewBatch(); err != nil {
-				return err
-			}
-			defer batches[objects].Discard()
-		}
-	}
+// adds them to the given batch for each provider, or to nothing if there is none.
+func (r *Reader) Unpack(ctx context.Context, into map[string]*store.Batch) error {
+	revisions := map[string]*revision{}
 	for _, entry := range r.Lock.Skills {
-		objects := into[entry.Ref.Provider]
-		revisions[entry.Ref.Provider+"/"+entry.Revision] = &revision{id: plumbing.NewHash(entry.Revision), blobs: map[plumbing.Hash]bool{}, into: objects, batch: batches[objects]}
+		revisions[entry.Ref.Provider+"/"+entry.Revision] = &revision{id: plumbing.NewHash(entry.Revision), blobs: map[plumbing.Hash]bool{}, batch: into[entry.Ref.Provider]}
 	}
 	if err := r.explain(r.readAll(ctx, revisions)); err != nil {
 		return err
@@ -172,10 +166,7 @@ func (r *Reader) Unpack(ctx context.Context, into map[string]*store.Objects) (er
 			return r.damaged("it lacks some files of %s", key)
 		}
 	}
-	for _, batch := range batches {
-		err = errors.Join(err, batch.Commit())
-	}
-	return err
+	return nil
 }
 
 func (r *Reader) readAll(ctx context.Context, revisions map[string]*revision) error {
@@ -233,6 +224,10 @@ func (r *Reader) readLink(rev *revision, header *tar.Header, name string) error 
 		commit, err := gitfetch.ParseCommit(data)
 		rev.root, rev.trees = commit.Tree, map[plumbing.Hash]map[string]gitfetch.TreeEntry{commit.Tree: nil}
 		return err
+	}
+	const shortestEntry = 28
+	if r.entries += len(data) / shortestEntry; r.entries > maxEntries { // what a tree names is kept in memory
+		return r.tooLarge()
 	}
 	entries, err := gitfetch.ParseTree(data)
 	rev.trees[id] = make(map[string]gitfetch.TreeEntry, len(entries))
@@ -294,10 +289,10 @@ func (r *Reader) readFile(rev *revision, header *tar.Header, path string) error 
 		return err
 	case next.Name != "lfs"+strings.TrimPrefix(header.Name, "files"):
 		return r.damaged("it lacks the LFS file for %s", header.Name)
-	case rev.into == nil:
+	case rev.batch == nil:
 		err = large.Check(r.archive)
 	default:
-		err = rev.into.AddLarge(large, r.archive)
+		err = rev.batch.Objects().AddLarge(large, r.archive)
 	}
 	if errors.Is(err, store.ErrDamaged) {
 		return r.damaged("%s does not match its pointer", next.Name)

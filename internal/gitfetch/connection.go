@@ -96,6 +96,13 @@ func (r route) proxyFunc() func(*http.Request) (*url.URL, error) {
 	config.HTTPProxy, config.HTTPSProxy = cmp.Or(r.proxy, config.HTTPProxy, all), cmp.Or(r.proxy, config.HTTPSProxy, all)
 	choose := config.ProxyFunc()
 	return func(request *http.Request) (*url.URL, error) {
+		proxy := map[string]string{"http": config.HTTPProxy, "https": config.HTTPSProxy}[request.URL.Scheme]
+		if !strings.Contains(proxy, "://") {
+			proxy = "http://" + proxy
+		}
+		if _, err := url.Parse(proxy); err != nil { // the library would go on without it
+			return nil, fault.New(fault.FetchFailed, "the proxy's address is not a URL").WithHint("%s", "in its login, write % as %25, @ as %40 and / as %2F")
+		}
 		if r.proxy != "" && config.NoProxy == "" { // the library never sends loopback through a proxy, but this one was asked for
 			return choose(&url.URL{Scheme: request.URL.Scheme, Host: "any.invalid"})
 		}

@@ -3,6 +3,7 @@ package gitfetch
 import (
 	"context"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -141,6 +142,8 @@ func (k *keyring) denial(name string, u *url.URL, status string) error {
 	}
 	if tokenErr := CheckToken(); tokenErr != nil {
 		failure.Hint = fault.List(tokenErr)[0].Message
+	} else if os.Getenv(TokenVariable) != "" && boundToken(u) == nil {
+		failure.Message += "; " + TokenVariable + " is for another host"
 	}
 	return failure.Because(fault.NotAllowed)
 }

@@ -99,6 +99,9 @@ func (f *Found) readAPM(place Place) error {
 		f.addAPMPin(pin, d)
 	}
 	for _, d := range unlocked {
+		if d.Alias != "" && d.Path != "" && d.Skills == nil {
+			d.Skills = []string{d.Alias}
+		}
 		f.addAPM(d.skill(), d.Skills)
 	}
 	for _, server := range slices.Concat(config.Dependencies.MCP, config.Development.MCP) {

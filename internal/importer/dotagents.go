@@ -62,7 +62,7 @@ func (f *Found) readDotagents(place Place) error {
 				s := s
 				s.Name, s.Path, s.Commit = name, folderOf(cmp.Or(pin.Path, entry.Path)), pin.Commit
 				if pin.URL != "" && pin.Path == "" && pin.Commit == "" {
-					f.skip(Dotagents, name, "it comes from %s, not from a git repository", pin.URL)
+					f.skip(Dotagents, name, "it comes from %s, not from a git repository", source.Redact(pin.URL))
 				} else {
 					f.Skills = append(f.Skills, s)
 				}

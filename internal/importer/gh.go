@@ -59,6 +59,19 @@ func IsRewritten(installed, original []byte) bool {
 	}
 	ours, oursOK := read(installed)
 	theirs, theirsOK := read(original)
-	return oursOK && theirsOK && skill.Metadata(installed, "github-repo") != "" && reflect.DeepEqual(ours, theirs) &&
+	return oursOK && theirsOK && skill.Metadata(installed, "github-repo") != "" && reflect.DeepEqual(ours, theirs) && !hasOwnComment(installed, original) &&
 		strings.TrimLeft(skill.Body(installed), "\n") == strings.TrimLeft(skill.Body(original), "\n")
+}
+
+func hasOwnComment(installed, original []byte) bool {
+	var document yaml.Node
+	_ = yaml.Unmarshal([]byte(skill.Head(installed)), &document) // the caller has parsed it
+	for queue, theirs := []*yaml.Node{&document}, skill.Head(original); len(queue) > 0; queue = append(queue[1:], queue[0].Content...) {
+		for line := range strings.Lines(queue[0].HeadComment + "\n" + queue[0].LineComment + "\n" + queue[0].FootComment) {
+			if !strings.Contains(theirs, strings.TrimSpace(line)) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -106,7 +106,7 @@ func (f *Found) open(place Place, name string) (content string, ok bool, err err
 }
 
 func (f *Found) skip(tool Tool, name, format string, args ...any) {
-	f.Skipped = append(f.Skipped, Skipped{source.RedactURLs(name), tool, source.RedactURLs(fmt.Sprintf(format, args...))})
+	f.Skipped = append(f.Skipped, Skipped{source.Redact(name), tool, source.RedactURLs(fmt.Sprintf(format, args...))})
 }
 
 // addAgents notes agents by the short names that the tools give them.

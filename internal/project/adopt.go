@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/skillmoor/skillmoor/internal/agent"
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/gitfetch"
 	"github.com/skillmoor/skillmoor/internal/importer"
@@ -31,7 +32,7 @@ func (p *Project) adopt(ctx context.Context, s *step, force bool) error {
 	case len(edits) == 0:
 		s.state = Outdated
 	case !force:
-		if s.state = spared; s.found != nil { // a symlink is only another way to the same edit
+		if s.state = spared; !p.leadsToCopy(s) { // that is only another way to the same edit
 			p.warn(fault.Warn("edited", "%s was edited (%s), and was left as it is; verify fails until that is settled", s.label, strings.Join(text.Some(describe(edits), 3), "; ")).
 				WithHint("%s, or drop the edit with skillmoor install --force", p.howToKeep(s)))
 		}
@@ -46,7 +47,9 @@ func (s *step) edits() ([]FileChange, error) {
 		return nil, err
 	}
 	seen := &step{dir: s.dir, found: s.found}
-	if s.found == nil {
+	if isLinkStub(s.dir) {
+		return nil, nil
+	} else if s.found == nil {
 		if seen.found, err = store.HashFolder(s.dir); errors.Is(err, fs.ErrNotExist) { // a dangling symlink holds nobody's work
 			return nil, nil
 		} else if err != nil || seen.found == nil {
@@ -74,4 +77,25 @@ func standsFor(file string, original []byte, sum store.Sum) bool {
 	data, err := os.ReadFile(file)
 	large, points := gitfetch.ParsePointer(plumbing.ZeroHash, data)
 	return err == nil && (points && large.OID == hex.EncodeToString(sum[:]) || filepath.Base(file) == skill.Markdown && importer.IsRewritten(data, original))
+}
+
+// isLinkStub reports whether a file is what git, on a disk with no symlinks, makes of a link to another agent's copy.
+func isLinkStub(file string) bool {
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 512 {
+		return false
+	}
+	data, _ := os.ReadFile(file)
+	return strings.HasPrefix(string(data), "../") && strings.HasSuffix(string(data), "/skills/"+filepath.Base(file))
+}
+
+// leadsToCopy reports whether a step's folder is a symlink to the skill's place in another agent folder.
+func (p *Project) leadsToCopy(s *step) bool {
+	target, err := realPath(s.dir)
+	if err != nil || target == s.dir || filepath.Base(target) != s.key {
+		return false
+	}
+	return slices.ContainsFunc(agent.IDs(), func(id string) bool {
+		dir, err := p.agentFolder(id)
+		return err == nil && dir == filepath.Dir(target)
+	})
 }

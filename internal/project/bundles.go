@@ -49,7 +49,7 @@ func bundled(file string, l *lock.Lock, hash hash.Hash) *Bundled {
 
 // ExportBundle writes the named skills, or all, with their dependencies, to a file.
 func (p *Project) ExportBundle(ctx context.Context, names []string, file string, dryRun bool) (*Bundled, error) {
-	if err := p.open(ctx, access{network: registry.Lazy}); err != nil {
+	if err := cmp.Or(checkOutput(file), p.open(ctx, access{network: registry.Lazy})); err != nil {
 		return nil, err
 	}
 	keys, err := p.keysOf(names)
@@ -161,11 +161,27 @@ func (p *Project) objectsOf(ctx context.Context, m *lock.Manifest, l *lock.Lock)
 	return objects, nil
 }
 
+// checkOutput refuses to write a bundle over anything but a bundle.
+func checkOutput(file string) error {
+	info, err := os.Stat(file)
+	if parent, parentErr := os.Stat(filepath.Dir(file)); file == "-" || parentErr != nil || !parent.IsDir() || err == nil && !info.Mode().IsRegular() {
+		return fault.New(fault.Usage, "%s cannot be a file", file).WithHint("give a name such as skills.tar.gz, in a folder that exists")
+	} else if absent(err) || err == nil && info.Size() == 0 {
+		return nil
+	}
+	in, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = in.Close() }()
+	if _, err := bundle.Open(in, file, string(filepath.Separator)); fault.Is(err, fault.Usage) {
+		return fault.New(fault.WouldOverwrite, "%s exists, and is not a bundle", file).WithHint("give another name, or delete it")
+	}
+	return nil
+}
+
 // writeWhole leaves a file as it was unless all of its new content could be written.
 func writeWhole(path string, write func(io.Writer) error) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fault.New(fault.Usage, "%s is not a file", path).WithHint("give a name such as skills.tar.gz")
-	}
 	temp := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
 	_ = os.Remove(temp) // a killed run's
 	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
@@ -232,15 +248,14 @@ func (p *Project) InstallBundle(ctx context.Context, file string, options Change
 	if err != nil {
 		return nil, err
 	}
-	into, keys := map[string]*store.Objects{}, sortedKeys(b.Lock.Skills)
-	for key, entry := range b.Lock.Skills {
-		if !entry.IsPath() {
-			into[entry.Ref.Provider] = p.provider(m, l.Skills[key].Ref.Provider).Objects()
-		}
+	batches, err := p.unpack(ctx, b, m, l)
+	for _, batch := range batches {
+		defer batch.Discard()
 	}
-	if err := b.Unpack(ctx, into); err != nil {
+	if err != nil {
 		return nil, err
 	}
+	keys := sortedKeys(b.Lock.Skills)
 	if err := p.checkPinned(ctx, m, l, keys); fault.Is(err, fault.CacheMiss) {
 		return nil, fault.New(fault.DigestMismatch, "%s is incomplete: it lacks some files of its skills", file).WithHint("export it again")
 	} else if err != nil {
@@ -248,6 +263,9 @@ func (p *Project) InstallBundle(ctx context.Context, file string, options Change
 	}
 	options.only = func(key string) bool { return b.Lock.Skills[key].Path != "" || l.Skills[key].IsPath() }
 	report, err := p.change(ctx, m, l, keys, options)
+	for i := 0; i < len(batches) && err == nil && !options.DryRun; i++ {
+		_ = batches[i].Keep() // the skills are installed, whether or not the cache takes them
+	}
 	if others := slices.DeleteFunc(sortedKeys(l.Skills), options.only); err == nil && len(others) > 0 {
 		p.warn(fault.Warn("not-bundled", "the bundle lacks %s of this project, left as they are: %s", text.Count(len(others), "skill"), strings.Join(text.Some(others, 10), ", ")))
 	}
@@ -256,6 +274,25 @@ func (p *Project) InstallBundle(ctx context.Context, file string, options Change
 			WithHint("where there is a network, run skillmoor verify --online"))
 	}
 	return report, err
+}
+
+// unpack makes a bundle's objects readable in this process. Other projects share the cache,
+// so it gets nothing from a bundle that is not installed in the end.
+func (p *Project) unpack(ctx context.Context, b *bundle.Reader, m *lock.Manifest, l *lock.Lock) (batches []*store.Batch, err error) {
+	into := map[string]*store.Batch{}
+	for key, entry := range b.Lock.Skills {
+		if name := entry.Ref.Provider; !entry.IsPath() && into[name] == nil {
+			if into[name], err = p.provider(m, l.Skills[key].Ref.Provider).Objects().NewBatch(); err != nil {
+				return batches, err
+			}
+			batches = append(batches, into[name])
+		}
+	}
+	err = b.Unpack(ctx, into)
+	for i := 0; i < len(batches) && err == nil; i++ {
+		err = batches[i].Lend()
+	}
+	return batches, err
 }
 
 // filledFrom returns the files of a project with no skills, once it has a bundle's.

@@ -52,7 +52,7 @@ func (p *Project) Doctor(ctx context.Context) (*Diagnosis, error) {
 	d := &Diagnosis{}
 	d.checkGit(ctx)
 	if os.Getenv(gitfetch.TokenVariable) != "" {
-		d.note("token", gitfetch.TokenVariable+" is for "+source.RedactURLs(os.Getenv(gitfetch.TokenHostVariable)), gitfetch.CheckToken())
+		d.note("token", gitfetch.TokenVariable+" is set, and so is its host", gitfetch.CheckToken())
 	}
 	d.checkCache()
 	switch err := p.open(ctx, access{optional: true}); {

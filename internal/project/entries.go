@@ -70,8 +70,11 @@ func (e *entries) put(c *choice, as string, agents []string) error {
 			request.Ref.Range = before.Ref.Range + ", " + request.Ref.Range
 		}
 		request.Agents, request.Inactive, request.Grant = before.Agents, before.Inactive, before.Grant
-		if request.Plugin = cmp.Or(c.request.Plugin, before.Plugin); before.Plugin == (lock.Ref{}) {
-			request.Plugin = lock.Ref{} // it was asked for by itself, so removing the plugin must not take it
+		request.Plugins = before.Plugins
+		for _, plugin := range c.request.Plugins { // one that was asked for by itself must not go with a plugin
+			if len(before.Plugins) > 0 && !slices.Contains(before.Plugins, plugin) {
+				request.Plugins = append(slices.Clone(request.Plugins), plugin)
+			}
 		}
 		delete(e.manifest.Skills, old)
 		delete(e.byFolder, lock.FolderKey(old))

@@ -53,6 +53,7 @@ type incoming struct {
 	provider string
 	folders  []string // where it is installed
 
+	byName   bool // its Path is where its name leads now, so it may have been elsewhere
 	evidence Evidence
 	request  lock.Request
 	entry    lock.Entry
@@ -118,8 +119,8 @@ func (p *Project) installedFolders() (installed map[string][]string, agents map[
 			return nil, nil, err
 		}
 		for _, entry := range entries {
-			if !entry.Type().IsRegular() {
-				installed[entry.Name()] = append(installed[entry.Name()], filepath.Join(dir, entry.Name()))
+			if path := filepath.Join(dir, entry.Name()); !entry.Type().IsRegular() || isLinkStub(path) {
+				installed[entry.Name()] = append(installed[entry.Name()], path)
 			}
 		}
 	}
@@ -137,9 +138,11 @@ func (ts *targets) findImports(ctx context.Context, options ImportOptions, insta
 	for _, name := range sortedKeys(installed) {
 		place.Installed = append(place.Installed, installed[name]...)
 	}
+	copilots, _ := filepath.Glob(filepath.Join(ts.root, ".github", "skills", "*")) // gh skill may have put some there
+	place.Installed = append(place.Installed, copilots...)
 	found, err := importer.Find(place, options.From)
 	if err == nil && len(found.Files)+len(found.Skills) == 0 && len(ts.manifest.Skills) == 0 {
-		err = fault.New(fault.Usage, "there is nothing to import in %s", cmp.Or(ts.home, ts.root)).
+		err = fault.New(fault.Usage, "there is nothing to import%s in %s", strings.TrimSuffix(" from "+string(options.From), " from "), cmp.Or(ts.home, ts.root)).
 			WithHint("import reads skills-lock.json, apm.yml, agents.toml, and skills that gh skill installed")
 	}
 	return found, err
@@ -157,7 +160,7 @@ func (r *Imported) sort(skills []*incoming) (pinned []*incoming) {
 			s.skipped = errors.New("it is the same skill as " + places[place])
 		}
 		if s.skipped != nil {
-			r.Skipped = append(r.Skipped, importer.Skipped{Name: cmp.Or(s.Name, source.RedactURLs(s.Source)), Tool: s.Tool, Reason: source.RedactURLs(fault.List(s.skipped)[0].Headline())})
+			r.Skipped = append(r.Skipped, importer.Skipped{Name: cmp.Or(s.Name, source.Redact(s.Source)), Tool: s.Tool, Reason: source.RedactURLs(fault.List(s.skipped)[0].Headline())})
 			continue
 		}
 		pinned, places[place] = append(pinned, s), s.Name

@@ -44,6 +44,9 @@ func (ts *targets) findInCheckout(ctx context.Context, dir string) (*importer.Fo
 	if _, err := os.Stat(filepath.Join(folder, "skills")); err == nil && within == "." {
 		within = "skills"
 	}
+	if pushed, _ := git.Line(ctx, "for-each-ref", "--contains", commit, "refs/remotes/origin", "refs/tags"); origin != "" && pushed == "" {
+		return nil, fault.New(fault.Usage, "%s is at a commit that its origin does not have, so nobody else could install it", dir).WithHint("push it, or check out one of origin's")
+	}
 	if changes, _ := git.Line(ctx, "status", "--porcelain", "--", filepath.Join(root, within)); changes != "" {
 		ts.warn(fault.Warn("uncommitted", "%s has changes that are not committed, and those are not imported", dir))
 	}
@@ -69,22 +72,28 @@ func (ts *targets) gatherImports(ctx context.Context, records []importer.Skill, 
 		return s.Name == "" || (options.Only == nil || slices.Contains(options.Only, s.Name)) && !slices.Contains(options.Except, s.Name)
 	}
 	var listed []*incoming
+	met := map[string]bool{}
 	for _, record := range records {
+		met[record.Name] = true
 		if s := (&incoming{Skill: record}); chosen(s) {
 			s.skipped, listed = ts.placeImport(s), append(listed, s)
 		}
 	}
-	groups, err := registry.Each(ctx, listed, func(s *incoming) ([]*incoming, error) {
+	groups, errs := registry.EachAlone(ctx, listed, func(s *incoming) ([]*incoming, error) {
 		if s.Name != "" || s.skipped != nil {
 			return []*incoming{s}, nil
 		}
-		members, err := ts.expand(s, installed)
-		if skippable(err) {
-			s.skipped = err
-			return []*incoming{s}, nil
-		}
-		return members, err
+		return ts.expand(s, installed)
 	})
+	for i, err := range errs {
+		if skippable(err) {
+			listed[i].skipped, groups[i], errs[i] = err, listed[i:i+1], nil
+		}
+	}
+	err := cmp.Or(context.Cause(ctx), errors.Join(errs...))
+	for _, s := range slices.Concat(groups...) {
+		met[s.Name] = true
+	}
 	var skills []*incoming
 	seen := map[string]*incoming{}
 	for _, s := range slices.DeleteFunc(slices.Concat(groups...), func(s *incoming) bool { return !chosen(s) }) {
@@ -92,6 +101,9 @@ func (ts *targets) gatherImports(ctx context.Context, records []importer.Skill, 
 		switch first := seen[lock.FolderKey(s.Name)]; {
 		case s.skipped != nil:
 		case first != nil && first.provider == s.provider:
+			if first.Commit == "" && s.Commit != "" && first.skipped == nil { // the surer record counts
+				first.Skill = s.Skill
+			}
 			continue
 		case first != nil:
 			s.skipped = errors.New("a skill of that name comes from " + first.Source + " too")
@@ -103,8 +115,8 @@ func (ts *targets) gatherImports(ctx context.Context, records []importer.Skill, 
 		s.folders, seen[lock.FolderKey(s.Name)] = installed[s.Name], cmp.Or(seen[lock.FolderKey(s.Name)], s)
 		skills = append(skills, s)
 	}
-	for _, name := range options.Only {
-		if seen[lock.FolderKey(name)] == nil && err == nil {
+	for _, name := range slices.Concat(options.Only, options.Except) {
+		if !met[name] && err == nil {
 			err = fault.New(fault.NotFound, "there is no skill named %s to import", name).WithHint("skillmoor import --dry-run lists them")
 		}
 	}
@@ -138,13 +150,16 @@ func (ts *targets) placeImport(s *incoming) (err error) {
 		}
 		return err
 	}
-	if s.Source = filepath.FromSlash(s.Source); !filepath.IsAbs(s.Source) {
-		s.Source = filepath.Join(cmp.Or(ts.home, ts.root), s.Source)
+	folder := filepath.FromSlash(s.Source)
+	if !filepath.IsAbs(folder) {
+		folder = filepath.Join(cmp.Or(ts.home, ts.root), folder)
 	}
-	if s.Source, err = existingFolder(source.Source{URL: s.Source, Dir: s.Source}); err == nil && !ts.options.Global && !ts.holds(s.Source) {
-		return errors.New("its folder, " + s.Source + ", is outside this repository; copy it in, and add that")
+	if folder, err = existingFolder(source.Source{URL: source.Redact(s.Source), Dir: folder}); err != nil {
+		return err
+	} else if s.Source = folder; !ts.options.Global && !ts.holds(folder) {
+		return errors.New("its folder, " + folder + ", is outside this repository; copy it in, and add that")
 	}
-	return err
+	return nil
 }
 
 // shelfFor returns what a record's source holds: at its commit, or else at its ref.

@@ -15,6 +15,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/importer"
 	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 )
 
@@ -61,11 +62,55 @@ func (ts *targets) searchHistory(ctx context.Context, provider *registry.Provide
 				return err
 			}
 		}
+		if err := d.lookElsewhere(ctx, start); err != nil {
+			return err
+		}
 		for _, s := range d.open {
 			d.giveUp(s)
 		}
 	}
 	return nil
+}
+
+// lookElsewhere follows the open skills that were found by name to the folders they had before.
+func (d *dig) lookElsewhere(ctx context.Context, start plumbing.Hash) error {
+	var lost []*incoming
+	for _, s := range d.open {
+		for tried := map[string]bool{}; s.byName && s.evidence == "" && d.likely[s].IsZero() && !tried[s.Path]; {
+			tried[s.Path] = true
+			former, err := registry.Do(ctx, func() (string, error) { return d.formerPath(s, start, tried) })
+			if former != "" {
+				s.Path, d.open, d.visited = former, []*incoming{s}, map[plumbing.Hash]bool{}
+				err = d.lookBack(ctx, []plumbing.Hash{start})
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if s.evidence == "" {
+			lost = append(lost, s)
+		}
+	}
+	d.open = lost
+	return nil
+}
+
+// formerPath returns where a skill's name leads in the newest commit that has none of the tried folders.
+func (d *dig) formerPath(s *incoming, start plumbing.Hash, tried map[string]bool) (string, error) {
+	log, err := d.provider.Log([]plumbing.Hash{start})
+	dirs := sortedKeys(tried)
+	for i := 0; i < len(log) && err == nil; i++ {
+		var trees map[string]plumbing.Hash
+		if trees, err = d.provider.TreesAt(log[i], dirs); err != nil || slices.ContainsFunc(dirs, func(dir string) bool { return !trees[dir].IsZero() }) {
+			continue
+		}
+		offer, err := d.provider.Snapshot(log[i]).Find(lock.Ref{Skill: s.Name}, ".")
+		if err != nil {
+			return "", unanswered(err)
+		}
+		return offer.Path, nil
+	}
+	return "", err
 }
 
 func (d *dig) lookBack(ctx context.Context, tips []plumbing.Hash) error {

@@ -117,7 +117,7 @@ func (ts *targets) locateImport(s *incoming) error {
 		if s.Local {
 			return ts.takeFolder(s, sh, offer)
 		}
-		s.Path = offer.Path
+		s.Path, s.byName = offer.Path, true
 	}
 	switch {
 	case s.Commit != "":

@@ -106,11 +106,7 @@ func (p *Project) Remove(ctx context.Context, names []string, options ChangeOpti
 	if err := p.checkDirect(keys); err != nil {
 		return nil, err
 	}
-	m, err := p.manifest.Edit(func(m *lock.Manifest) {
-		for _, key := range keys {
-			delete(m.Skills, key)
-		}
-	})
+	m, err := p.manifest.Edit(func(m *lock.Manifest) { p.drop(m, names) })
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +115,7 @@ func (p *Project) Remove(ctx context.Context, names []string, options ChangeOpti
 		return nil, err
 	}
 	for _, key := range keys {
-		if _, stays := l.Skills[key]; stays {
+		if _, stays := l.Skills[key]; stays && len(m.Skills[key].Plugins) == 0 {
 			p.warn(fault.Warn("still-needed", "%s stays, as a dependency of %s", key, strings.Join(l.Dependents(key), ", ")))
 		}
 	}

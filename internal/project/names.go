@@ -16,7 +16,7 @@ func (p *Project) keysOf(names []string) ([]string, error) {
 	for _, name := range names {
 		if key, found := p.keyOf(name); found {
 			keys = append(keys, key)
-		} else if members := p.membersOf(name); members != nil {
+		} else if members := p.membersOf(name); len(members) > 0 {
 			keys = append(keys, members...)
 		} else {
 			return nil, fault.New(fault.NotFound, "this project has no skill named %s", name).

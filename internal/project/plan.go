@@ -207,6 +207,9 @@ func (p *Project) inspect(ctx context.Context, s *step, look scrutiny) (State, e
 	case s.isLink():
 		return p.linkState(s), nil
 	case !info.IsDir():
+		if _, err := os.Stat(s.dir); absent(err) && s.want != nil && p.leadsToCopy(s) { // another installer's, whose copy was moved away
+			return Missing, nil
+		}
 		return s.either(Foreign, unmanaged), nil
 	}
 	if look == trustStamps {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/skill"
@@ -83,7 +84,7 @@ func (ts *targets) choosePlugin(ctx context.Context, c *choice) ([]*choice, erro
 			return nil, err
 		}
 		member, err := ts.chooseOffer(t, sh, offer, "")
-		member.request.Plugin = ref.Bare()
+		member.request.Plugins = []lock.Ref{ref.Bare()}
 		return member, err
 	})
 }
@@ -120,27 +121,50 @@ func (ts *targets) hasPlugin(provider, name string) (bool, error) {
 	return plugin != nil, err
 }
 
-// membersOf returns the keys of the skills that were added as a plugin with this name or ref.
-func (p *Project) membersOf(name string) (keys []string) {
+// isPlugin returns the test for being the plugin with this name or ref.
+func isPlugin(name string) func(lock.Ref) bool {
 	ref, err := lock.ParseRef(name)
-	for _, key := range sortedKeys(p.manifest.Skills) {
-		plugin := p.manifest.Skills[key].Plugin
-		if err == nil && plugin.Skill == ref.Legal().Skill && (ref.Provider == "" || ref.Provider == plugin.Provider) {
-			keys = append(keys, key)
+	return func(plugin lock.Ref) bool {
+		return err == nil && plugin.Skill == ref.Legal().Skill && (ref.Provider == "" || ref.Provider == plugin.Provider)
+	}
+}
+
+// membersOf returns the keys of the skills that were added as a plugin with this name or ref.
+func (p *Project) membersOf(name string) []string {
+	is := isPlugin(name)
+	return slices.DeleteFunc(sortedKeys(p.manifest.Skills), func(key string) bool { return !slices.ContainsFunc(p.manifest.Skills[key].Plugins, is) })
+}
+
+// drop takes the named skills and plugins out of a manifest. A skill stays while another of its plugins does.
+func (p *Project) drop(m *lock.Manifest, names []string) {
+	for _, name := range names {
+		if key, isSkill := p.keyOf(name); isSkill {
+			delete(m.Skills, key)
+			continue
+		}
+		for _, key := range p.membersOf(name) {
+			request := m.Skills[key]
+			request.Plugins = slices.DeleteFunc(slices.Clone(request.Plugins), isPlugin(name))
+			if m.Skills[key] = request; len(request.Plugins) == 0 {
+				delete(m.Skills, key)
+			}
 		}
 	}
-	return keys
 }
 
 // warnOfFormerMembers names the skills that a plugin which is added again no longer has.
 func (p *Project) warnOfFormerMembers(choices []*choice) {
-	added, members := map[lock.Ref]bool{}, map[string]bool{}
+	members := map[lock.Ref][]string{}
 	for _, c := range choices {
-		added[c.request.Plugin], members[c.key] = true, true
+		for _, plugin := range c.request.Plugins {
+			members[plugin] = append(members[plugin], c.key)
+		}
 	}
 	for _, key := range sortedKeys(p.manifest.Skills) {
-		if plugin := p.manifest.Skills[key].Plugin; plugin.Skill != "" && added[plugin] && !members[key] {
-			p.warn(fault.Warn("left-plugin", "%s is no longer in the plugin %s", key, plugin).WithHint("skillmoor remove %s", text.Arg(key)))
+		for _, plugin := range p.manifest.Skills[key].Plugins {
+			if members[plugin] != nil && !slices.Contains(members[plugin], key) {
+				p.warn(fault.Warn("left-plugin", "%s is no longer in the plugin %s", key, plugin).WithHint("skillmoor remove %s", text.Arg(key)))
+			}
 		}
 	}
 }

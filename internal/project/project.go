@@ -63,11 +63,12 @@ type Project struct {
 
 	mu       sync.Mutex
 	warnings []fault.Warning
+	warned   map[fault.Warning]bool
 }
 
 // New returns the project that the options select. The operation reads it.
 func New(options Options) *Project {
-	p := &Project{options: options, release: func() {}}
+	p := &Project{options: options, release: func() {}, warned: map[fault.Warning]bool{}}
 	p.keysByRef = sync.OnceValue(p.indexRefs)
 	p.placed = sync.OnceValue(func() map[string]placement { return placements(p.manifest, p.lock) })
 	p.cached = sync.OnceValues(func() (*registry.Registry, error) { return registry.New(registry.Options{Network: registry.Offline}) })
@@ -92,7 +93,11 @@ func (p *Project) Warnings() []fault.Warning {
 func (p *Project) warn(warnings ...fault.Warning) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.warnings = append(p.warnings, warnings...)
+	for _, w := range warnings {
+		if !p.warned[w] {
+			p.warnings, p.warned[w] = append(p.warnings, w), true
+		}
+	}
 }
 
 // access is what an operation needs of the project.

@@ -22,6 +22,7 @@ type Batch struct {
 	out     *bufio.Writer
 	size    int64
 	rows    map[plumbing.Hash]row
+	lent    *os.File
 }
 
 // NewBatch starts a batch. The caller must Discard it, whether or not it was committed.
@@ -79,20 +80,45 @@ func (b *Batch) Commit() error {
 	return err
 }
 
-// finish publishes the batch as a pack, unless it is empty.
-func (b *Batch) finish() (*pack, error) {
-	if len(b.rows) == 0 {
-		return nil, nil
+// Lend lets this process alone read the batch, until it is kept or discarded.
+func (b *Batch) Lend() error {
+	rows, err := b.seal()
+	if err == nil {
+		b.lent, err = os.Open(b.file.Name())
 	}
+	if err == nil {
+		b.objects.add(&pack{path: b.file.Name(), file: b.lent, rows: rows, trusted: true})
+	}
+	return err
+}
+
+// Keep adds a batch that was lent to the cache, for other processes.
+func (b *Batch) Keep() error {
+	return errors.Join(b.lent.Close(), publish(b.file.Name(), b.newPath()))
+}
+
+func (b *Batch) newPath() string { return filepath.Join(b.objects.dir, rand.Text()+packSuffix) }
+
+// seal writes the index, and returns its rows.
+func (b *Batch) seal() ([]byte, error) {
 	rows := make([]byte, 0, len(b.rows)*rowSize+trailerSize)
 	for _, id := range slices.SortedFunc(maps.Keys(b.rows), func(a, b plumbing.Hash) int { return bytes.Compare(a[:], b[:]) }) {
 		rows = b.rows[id].appendTo(rows)
 	}
 	_, _ = b.out.Write(appendTrailer(rows)) // Flush reports any failure
-	if err := errors.Join(b.out.Flush(), b.file.Close()); err != nil {
+	return rows, errors.Join(b.out.Flush(), b.file.Close())
+}
+
+// finish publishes the batch as a pack, unless it is empty.
+func (b *Batch) finish() (*pack, error) {
+	if len(b.rows) == 0 {
+		return nil, nil
+	}
+	rows, err := b.seal()
+	if err != nil {
 		return nil, err
 	}
-	path := filepath.Join(b.objects.dir, rand.Text()+packSuffix)
+	path := b.newPath()
 	file, err := publishOpen(b.file.Name(), path)
 	if err != nil {
 		return nil, err
@@ -119,6 +145,9 @@ func publishOpen(temp, path string) (*os.File, error) {
 
 // Discard drops whatever was not committed.
 func (b *Batch) Discard() {
-	_ = b.file.Close()
+	_, _ = b.file.Close(), b.lent.Close()
 	_ = os.Remove(b.file.Name())
 }
+
+// Objects returns what the batch is for.
+func (b *Batch) Objects() *Objects { return b.objects }
