@@ -4,10 +4,10 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-
-	"github.com/BurntSushi/toml"
+	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/internal/tomldoc"
 )
@@ -16,6 +16,8 @@ import (
 // lines of altered entries are rewritten, so comments and order stay.
 func (m *Manifest) Edit(change func(*Manifest)) (*Manifest, error) {
 	want := &Manifest{Agents: slices.Clone(m.Agents), Providers: maps.Clone(m.Providers), Skills: maps.Clone(m.Skills)}
+	want.Policy.Approved = map[string][]store.Digest{}
+	maps.Copy(want.Policy.Approved, m.Policy.Approved)
 	change(want)
 	if want.written().equal(m.written()) {
 		return m, nil
@@ -26,12 +28,12 @@ func (m *Manifest) Edit(change func(*Manifest)) (*Manifest, error) {
 	for i, table := range manifestTables {
 		for _, name := range sortedKeys(before[table]) {
 			if _, kept := after[table][name]; !kept {
-				doc.Delete(table, name)
+				doc.Delete(append(strings.Split(table, "."), name)...)
 			}
 		}
 		for _, name := range sortedKeys(after[table]) {
 			if value := after[table][name]; value != before[table][name] {
-				doc.Set(toml.Key{table}, name, value, manifestTables[i+1:]...)
+				doc.Set(strings.Split(table, "."), name, value, manifestTables[i+1:]...)
 			}
 		}
 	}
@@ -40,12 +42,12 @@ func (m *Manifest) Edit(change func(*Manifest)) (*Manifest, error) {
 	edited, err := ParseManifest(text.SavedLike(m.saved, doc.String()), m.dir)
 	if err != nil || !edited.written().equal(after) {
 		return nil, fault.New(fault.ProjectInvalid, "the file is laid out in a way that skillmoor cannot edit").At(ManifestFile, 0).
-			WithHint("give [install], [providers] and [skills] each a header line, or make this change by hand and run skillmoor install")
+			WithHint("give [install], [providers], [skills] and [policy.approved] each a header line, or make this change by hand and run skillmoor install")
 	}
 	return edited, nil
 }
 
-var manifestTables = []string{"install", "providers", "skills"}
+var manifestTables = []string{"install", "providers", "skills", "policy.approved"}
 
 // tables is a manifest as skillmoor would write it: TOML values by table and name.
 type tables map[string]map[string]string
@@ -53,7 +55,7 @@ type tables map[string]map[string]string
 func (t tables) equal(other tables) bool { return reflect.DeepEqual(t, other) }
 
 func (m *Manifest) written() tables {
-	t := tables{"install": {}, "providers": {}, "skills": {}}
+	t := tables{"install": {}, "providers": {}, "skills": {}, "policy.approved": {}}
 	if m.Agents != nil {
 		t["install"]["agents"] = tomldoc.Strings(m.Agents)
 	}
@@ -62,6 +64,13 @@ func (m *Manifest) written() tables {
 	}
 	for key, request := range m.Skills {
 		t["skills"][key] = request.written()
+	}
+	for name, digests := range m.Policy.Approved {
+		var list []string
+		for _, digest := range digests {
+			list = append(list, string(digest))
+		}
+		t["policy.approved"][name] = tomldoc.Strings(list)
 	}
 	return t
 }

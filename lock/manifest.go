@@ -24,6 +24,8 @@ type Manifest struct {
 	Skills map[string]Request
 	// SchemaDirs are the project's folders whose documents the MCP server hands out.
 	SchemaDirs []string
+	// Of the Policy, Edit changes only what is Approved.
+	Policy Policy
 
 	dir   string
 	saved []byte
@@ -103,7 +105,9 @@ type (
 func manifestKeys(table toml.Key) []string {
 	switch {
 	case len(table) == 0:
-		return []string{"install", "providers", "skills", "mcp"}
+		return []string{"install", "providers", "skills", "policy", "mcp"}
+	case table[0] == "policy":
+		return policyKeys(table)
 	case table[0] == "mcp":
 		return []string{"schema_dirs"}
 	case table[0] == "install":
@@ -124,6 +128,7 @@ func (p *manifestParser) parse() (err error) {
 		} `toml:"install"`
 		Providers map[string]toml.Primitive `toml:"providers"`
 		Skills    map[string]toml.Primitive `toml:"skills"`
+		Policy    Policy                    `toml:"policy"`
 		MCP       struct {
 			SchemaDirs []string `toml:"schema_dirs"`
 		} `toml:"mcp"`
@@ -150,7 +155,10 @@ func (p *manifestParser) parse() (err error) {
 		return err
 	}
 
-	p.m.Agents = raw.Install.Agents
+	p.m.Agents, p.m.Policy = raw.Install.Agents, raw.Policy
+	if err := p.m.Policy.settle(p.file, p.meta); err != nil {
+		return err
+	}
 	if err := p.checkAgents(toml.Key{"install", "agents"}, p.m.Agents); err != nil {
 		return err
 	}

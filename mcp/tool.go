@@ -15,8 +15,6 @@ import (
 	"github.com/skillmoor/skillmoor/internal/compare"
 	"github.com/skillmoor/skillmoor/internal/envelope"
 	"github.com/skillmoor/skillmoor/internal/fault"
-	"github.com/skillmoor/skillmoor/internal/library"
-	"github.com/skillmoor/skillmoor/internal/search"
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/lock"
 )
@@ -61,7 +59,7 @@ func schemaOf[T any]() *jsonschema.Schema {
 		reflect.TypeFor[names]():           {Type: "array", Items: text},
 		reflect.TypeFor[scope]():           choice(scopes),
 		reflect.TypeFor[skill.Kind]():      choice(skill.Kinds),
-		reflect.TypeFor[search.Trust]():    choice(library.Trusts),
+		reflect.TypeFor[lock.Trust]():      choice(lock.Trusts),
 		reflect.TypeFor[lock.Ref]():        text,
 		reflect.TypeFor[compare.Bump]():    text,
 		reflect.TypeFor[time.Time]():       text,

@@ -8,21 +8,21 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/library"
 	"github.com/skillmoor/skillmoor/internal/project"
-	"github.com/skillmoor/skillmoor/internal/search"
 	"github.com/skillmoor/skillmoor/internal/skill"
+	"github.com/skillmoor/skillmoor/lock"
 )
 
 // The arguments of the tools. One without omitempty is required.
 type (
 	searchArguments struct {
-		Query      string       `json:"query"`
-		Kind       skill.Kind   `json:"kind,omitempty"`
-		Capability string       `json:"capability,omitempty"`
-		Runtime    string       `json:"runtime,omitempty"`
-		Trust      search.Trust `json:"trust,omitempty"`
-		Channel    string       `json:"channel,omitempty"`
-		Limit      limit        `json:"limit,omitempty"`
-		Scope      scope        `json:"scope,omitempty" jsonschema:"catalog adds what the providers offer"`
+		Query      string     `json:"query"`
+		Kind       skill.Kind `json:"kind,omitempty"`
+		Capability string     `json:"capability,omitempty"`
+		Runtime    string     `json:"runtime,omitempty"`
+		Trust      lock.Trust `json:"trust,omitempty"`
+		Channel    string     `json:"channel,omitempty"`
+		Limit      limit      `json:"limit,omitempty"`
+		Scope      scope      `json:"scope,omitempty" jsonschema:"catalog adds what the providers offer"`
 	}
 	refArguments struct {
 		Ref     string `json:"ref" jsonschema:"provider:skill, or a name"`

@@ -98,7 +98,7 @@ func (p *Package) Write(dirs ...string) (store.Listing, error) {
 				return store.Copy(content, copies...)
 			}
 			listing[i] = store.File{Path: f.name, Executable: f.mode == filemode.Executable}
-			listing[i].Sum, err = store.HashCopy(content, copies...)
+			listing[i].Sum, listing[i].Marks, err = store.Examine(content, copies...)
 			return err
 		})
 	})

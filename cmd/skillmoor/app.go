@@ -22,6 +22,7 @@ const (
 	jobChange = "Change"
 	jobFind   = "Find"
 	jobAuthor = "Author"
+	jobTrust  = "Trust"
 	jobMove   = "Move"
 	jobServe  = "Serve"
 	jobHelp   = "Help"
@@ -37,7 +38,8 @@ func commands() []*cli.Command {
 		newCommand(), validateCommand(), linkCommand(), unlinkCommand(), publishCommand(),
 		markCommand("deprecate", "Have releases warn whoever uses them", registry.Deprecated),
 		markCommand("yank", "Keep releases from being newly chosen", registry.Yanked),
-		markCommand("quarantine", "Have releases refused, even from a lock", registry.Quarantined),
+		markCommand("quarantine", "Have releases refused, even from a lock", registry.Quarantined), signCommand(),
+		auditCommand(), approveCommand(), sbomCommand(), trustedRootCommand(),
 		importCommand(), bundleCommand(), mcpCommand(), doctorCommand(), completionCommand(), schemaCommand(), versionCommand(),
 	}
 }
@@ -97,7 +99,7 @@ func perform[T any](show func(*page, *T), work func(*cli.Context, project.Option
 	return func(c *cli.Context) error {
 		bars := newProgress()
 		data, warnings, err := work(c, project.Options{
-			Dir: c.String("project"), Global: c.Bool("global"), Offline: c.Bool("offline"), Progress: bars.reporter(),
+			Dir: c.String("project"), Global: c.Bool("global"), Offline: c.Bool("offline"), Mode: project.Mode(c.String("mode")), Progress: bars.reporter(),
 			Waiting: func() { note("waiting for another skillmoor to finish with this project") },
 			Confirm: confirmer(c, bars), Pick: pickerFor(c, bars), Terminal: terminal(bars),
 		})

@@ -52,7 +52,7 @@ func updateCommand() *cli.Command {
 	return &cli.Command{
 		Name: "update", Aliases: []string{"upgrade"}, Category: jobChange, Usage: "Move pins to the best versions that their requests allow", ArgsUsage: "[NAME...]",
 		Description: "Example: skillmoor update pdf --dry-run",
-		Flags:       changeFlags(latest),
+		Flags:       changeFlags(latest, modeFlag()),
 		Action: action(func(c *cli.Context, p *project.Project) (*project.Report, error) {
 			return p.Update(c.Context, c.Args().Slice(), c.Bool("latest"), changeOptions(c))
 		}, showReport),
@@ -73,7 +73,7 @@ func resolveCommand() *cli.Command {
 	return &cli.Command{
 		Name: "resolve", Category: jobChange, Usage: "Show which version of a skill wins, and why each other lost", ArgsUsage: "REF",
 		Description: "Example: skillmoor resolve core:report@^1",
-		Flags:       flags(globalFlag()), Before: arguments(1, 1),
+		Flags:       flags(modeFlag(), globalFlag()), Before: arguments(1, 1),
 		Action: action(func(c *cli.Context, p *project.Project) (*project.Resolved, error) {
 			return p.Resolve(c.Context, c.Args().First())
 		}, showResolved),

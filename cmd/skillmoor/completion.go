@@ -141,6 +141,7 @@ func flagValues(ctx context.Context, r *library.Reader, flag string, given []str
 		}
 	}
 	return append(values, strings.Fields(map[string]string{
+		"mode": "highest highest-approved", "trust": "quarantined discovered verified approved",
 		"scope": "locked catalog installed all", "transport": "stdio http", "from": "skills apm dotagents gh copilot",
 	}[flag])...)
 }
@@ -157,7 +158,7 @@ func argumentValues(ctx context.Context, r *library.Reader, command, typed strin
 		return r.Names(ctx).Providers
 	case "remove", "verify", "outdated", "update", "tree", "why", "activate", "deactivate", "unlink":
 		return r.Names(ctx).Skills
-	case "info", "fetch", "check", "diff", "resolve":
+	case "audit", "approve", "info", "fetch", "check", "diff", "resolve":
 		values = r.Names(ctx).Skills
 		fallthrough
 	case "add", "install":

@@ -14,6 +14,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/search"
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
 )
 
 // queryFlags are the flags that search and recommend share.
@@ -34,7 +35,7 @@ func queryOf(c *cli.Context) library.Query {
 	return library.Query{
 		Text: strings.Join(c.Args().Slice(), " "), Scope: library.Scope(c.String("scope")), Refresh: c.Bool("refresh"),
 		Provider: c.String("provider"), Kind: skill.Kind(c.String("kind")), Capability: c.String("capability"),
-		Runtime: c.String("runtime"), Channel: c.String("channel"), Trust: search.Trust(c.String("trust")),
+		Runtime: c.String("runtime"), Channel: c.String("channel"), Trust: lock.Trust(c.String("trust")),
 	}
 }
 

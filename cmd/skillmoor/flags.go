@@ -40,8 +40,12 @@ func forceFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "force", Usage: "replace edited folders, after moving them to a backup, and take a moved tag's new content"}
 }
 
+func modeFlag() cli.Flag {
+	return &cli.StringFlag{Name: "mode", Usage: "choose versions by `MODE`: highest, or highest-approved"}
+}
+
 func acceptFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "accept-permissions", Usage: "confirm a change of pins that widens permissions"}
+	return &cli.BoolFlag{Name: "accept-permissions", Usage: "confirm wider permissions, something that runs by itself, or another signer"}
 }
 
 // changeFlags are the flags of a command that may change pins and agent folders.
@@ -50,7 +54,7 @@ func changeFlags(own ...cli.Flag) []cli.Flag {
 }
 
 func formatFlag(other string) cli.Flag {
-	return &cli.StringFlag{Name: "format", Usage: "print `FORMAT`: text or " + other}
+	return &cli.StringFlag{Name: "format", Usage: "print `FORMAT`, in place of text: " + other}
 }
 
 // formatted is action for a command whose --format offers one more way to show its result.

@@ -45,7 +45,7 @@ func schemaCommand() *cli.Command {
 			return r.Documents(c.Context, "skillmoor", c.Args().First())
 		}, func(p *page, d *library.Documents) {
 			indented, _ := json.MarshalIndent(d.Content, "", "  ") // it is JSON already
-			p.lines(string(indented))
+			p.document(indented)
 		}),
 	}
 }
@@ -58,7 +58,7 @@ func overview(commands []*cli.Command) string {
 		if i == 0 || c.Category != commands[i-1].Category {
 			b.WriteString("\n" + c.Category + ":\n")
 		}
-		fmt.Fprintf(&b, "  %-12s%s\n", c.Name, c.Usage)
+		fmt.Fprintf(&b, "  %-14s%s\n", c.Name, c.Usage)
 	}
 	return b.String() + "\nskillmoor help COMMAND shows its flags, and an example.\n"
 }

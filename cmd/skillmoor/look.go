@@ -11,24 +11,34 @@ import (
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/project"
 	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
 )
 
 func verifyCommand() *cli.Command {
 	online := &cli.BoolFlag{Name: "online", Usage: "also prove each pin against its provider (the default when CI is set; --no-online)"}
+	base := &cli.StringFlag{Name: "base", Usage: "also enforce the policy at `GITREF`, and list what the project has come to trust since"}
 	return &cli.Command{
 		Name: "verify", Category: jobPin, Usage: "Check the manifest, the lock and every installed file", ArgsUsage: "[NAME...]",
 		Description: "Example: skillmoor verify --online",
-		Flags:       flags(online, globalFlag()),
-		Action: action(func(c *cli.Context, p *project.Project) (*project.Verified, error) {
+		Flags:       flags(online, base, formatFlag(annotationFormats), globalFlag()),
+		Action: annotated(func(c *cli.Context, p *project.Project) (*project.Verified, error) {
 			if c.Bool("online") && c.Bool("offline") {
 				return nil, fault.New(fault.Usage, "--online and --offline contradict each other").WithHint("give one of them")
 			}
-			return p.Verify(c.Context, c.Args().Slice(), boolOrCI(c, "online") && !c.Bool("offline"))
-		}, showVerified),
+			return p.Verify(c.Context, c.Args().Slice(), boolOrCI(c, "online") && !c.Bool("offline"), c.String("base"))
+		}, showVerified, func(v *project.Verified) (notes []annotation) {
+			for _, change := range v.PolicyChanges {
+				notes = append(notes, annotation{level: "warning", rule: "policy-change", message: text.Escape(change.String()), file: lock.ManifestFile})
+			}
+			return notes
+		}),
 	}
 }
 
 func showVerified(p *page, v *project.Verified) {
+	for _, change := range v.PolicyChanges {
+		p.spans(span{"since the base: ", yellow}, span{text: change.String()})
+	}
 	for _, folder := range v.Unmanaged {
 		p.spans(span{"not managed by skillmoor: " + folder, dim})
 	}
@@ -94,7 +104,7 @@ func showInfo(p *page, info *project.Info) {
 		field{"ref", info.Ref}, field{"kind", string(info.Kind)}, field{"requirement", string(info.Requirement)},
 		field{"version", info.Version}, field{"source", info.Source}, field{"path", info.Path},
 		field{"tag", info.Tag}, field{"branch", info.Branch}, field{"revision", info.Revision}, field{"digest", string(info.Digest)},
-		field{"license", info.License}, field{"tags", list(info.Tags)}, field{"capabilities", list(info.Capabilities)},
+		field{"signer", info.Signer}, field{"license", info.License}, field{"tags", list(info.Tags)}, field{"capabilities", list(info.Capabilities)},
 		field{"permissions", list(info.Permissions)}, field{"tools", list(info.RequiredTools)},
 		field{"dependencies", list(dependencies)}, field{"files", text.Count(len(info.Files), "file")}, field{"executables", list(info.Executables)},
 		field{"state", cmp.Or(string(info.State), "not locked")}, field{"folders", list(info.Folders)},

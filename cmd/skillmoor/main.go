@@ -10,10 +10,13 @@ import (
 	"runtime"
 	"syscall"
 
-	_ "github.com/skillmoor/skillmoor/internal/quickstart"
+	"github.com/skillmoor/skillmoor/internal/quickstart"
+	"github.com/skillmoor/skillmoor/internal/quickstart/skip"
 )
 
 func main() {
+	quickstart.PutOff = skip.Run
+
 	// Untouched, this takes no memory. It puts off the first collection, which a short
 	// command then never needs.
 	ballast := make([]byte, 12<<20)

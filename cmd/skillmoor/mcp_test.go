@@ -289,14 +289,14 @@ func TestAnOversizedMessageFailsAlone(t *testing.T) {
 	}
 }
 
-func TestNoCommandPaysForTheUnusedValidator(t *testing.T) {
+func TestNoCommandPaysForLibrariesThatItDoesNotUse(t *testing.T) {
 	if !strings.HasPrefix(runtime.Version(), "go1.26") {
 		t.Skip("package quickstart does nothing with this Go")
 	}
 	cmd := newWorld(t).command("project", "version")
 	cmd.Env = append(cmd.Env, "GODEBUG=inittrace=1")
 	trace, err := cmd.CombinedOutput()
-	if err != nil || !strings.Contains(string(trace), "init github.com/") || strings.Contains(string(trace), "santhosh-tekuri") {
+	if err != nil || !strings.Contains(string(trace), "init github.com/") || strings.Contains(string(trace), "santhosh-tekuri") || strings.Contains(string(trace), "govalidator") {
 		t.Errorf("%v; the packages that were initialised are\n%s", err, trace)
 	}
 }

@@ -136,6 +136,9 @@ func (p *page) lines(s string) {
 	}
 }
 
+// document prints JSON.
+func (p *page) document(encoded []byte) { p.Write(append(envelope.Inert(encoded), '\n')) }
+
 // clipped prints a line that, on a terminal, is cut to fit.
 func (p *page) clipped(s span) { p.table([][]span{{s}}) }
 

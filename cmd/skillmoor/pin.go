@@ -59,7 +59,7 @@ func addCommand() *cli.Command {
 		Name: "add", Category: jobPin, Usage: "Pin skills and install them", ArgsUsage: "SOURCE|REF...",
 		Description: "A SOURCE is owner/repo, a git URL, a URL from the browser, or a folder.\nA REF is provider:skill, or provider:skill@range.\n\n" +
 			"Example: skillmoor add anthropics/skills --skill pdf",
-		Flags: changeFlags(addFlags()...), Before: arguments(1, -1),
+		Flags: changeFlags(append(addFlags(), modeFlag())...), Before: arguments(1, -1),
 		Action: add,
 	}
 }
@@ -135,7 +135,7 @@ func installCommand() *cli.Command {
 	return &cli.Command{
 		Name: "install", Category: jobPin, Usage: "Make the agent folders match the lock", ArgsUsage: "[SOURCE|REF...]",
 		Description: "It first locks whatever skills.toml added or changed. With arguments, it is add.\n\nExample: skillmoor install --frozen",
-		Flags:       changeFlags(append([]cli.Flag{frozen}, addFlags()...)...),
+		Flags:       changeFlags(append([]cli.Flag{frozen, modeFlag()}, addFlags()...)...),
 		Action: func(c *cli.Context) error {
 			if c.NArg() > 0 && c.Bool("frozen") {
 				return fault.New(fault.Usage, "adding a skill writes the lock, which --frozen forbids").WithHint("leave out one or the other")
@@ -158,7 +158,7 @@ func lockCommand() *cli.Command {
 	return &cli.Command{
 		Name: "lock", Category: jobPin, Usage: "Write the lock without installing, or repair it after a merge",
 		Description: "Example: skillmoor lock --check",
-		Flags:       flags(&cli.BoolFlag{Name: "check", Usage: "only compare the lock with skills.toml"}, acceptFlag(), globalFlag(), dryRunFlag()),
+		Flags:       flags(&cli.BoolFlag{Name: "check", Usage: "only compare the lock with skills.toml"}, modeFlag(), acceptFlag(), globalFlag(), dryRunFlag()),
 		Before:      arguments(0, 0),
 		Action: action(func(c *cli.Context, p *project.Project) (*project.Report, error) {
 			if c.Bool("check") {

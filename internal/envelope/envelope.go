@@ -65,7 +65,7 @@ func (e Envelope[T]) encode(indented bool) ([]byte, error) {
 		encoder.SetIndent("", "  ")
 	}
 	err := encoder.Encode(e)
-	return inert(b.Bytes()), err
+	return Inert(b.Bytes()), err
 }
 
 // fillEmpty makes nil lists and maps empty, so that they are [] and {} rather than null.
@@ -96,8 +96,8 @@ func fillEmpty(v reflect.Value) {
 	}
 }
 
-// inert escapes what JSON allows in a string but a terminal would act on.
-func inert(encoded []byte) []byte {
+// Inert escapes what JSON allows in a string but a terminal would act on.
+func Inert(encoded []byte) []byte {
 	var out []byte
 	done := 0
 	for i, r := range string(encoded) {

@@ -34,10 +34,12 @@ const (
 	DigestMismatch     Code = "DIGEST_MISMATCH"
 	InstallDrift       Code = "INSTALL_DRIFT"
 	ProvenanceMismatch Code = "PROVENANCE_MISMATCH"
+	SignatureInvalid   Code = "SIGNATURE_INVALID"
 
 	WouldOverwrite   Code = "WOULD_OVERWRITE"
 	PolicyViolation  Code = "POLICY_VIOLATION"
 	PermissionDenied Code = "PERMISSION_DENIED"
+	AuditFailed      Code = "AUDIT_FAILED"
 )
 
 // Exit returns the exit status of a process that fails with c.
@@ -47,9 +49,9 @@ func (c Code) Exit() int {
 		return 2
 	case ProviderNotFound, NotFound, Ambiguous, CacheMiss, ManifestInvalid, FetchFailed, Incompatible, ResolutionFailed, LimitExceeded:
 		return 3
-	case LockOutdated, DigestMismatch, InstallDrift, ProvenanceMismatch:
+	case LockOutdated, DigestMismatch, InstallDrift, ProvenanceMismatch, SignatureInvalid:
 		return 4
-	case WouldOverwrite, PolicyViolation, PermissionDenied:
+	case WouldOverwrite, PolicyViolation, PermissionDenied, AuditFailed:
 		return 5
 	default:
 		return 1
@@ -65,11 +67,13 @@ type Error struct {
 	Hint    string
 	File    string
 	Line    int
-	// Reason is set if a provider could not be fetched from, for a reason that programs can act on.
+	// Reason tells apart the causes that share a code, for programs to act on.
 	Reason Reason
+	// About is the skill, or the file in the project, that a report attaches the error to if it has no File.
+	About string
 }
 
-// Reason is why a provider could not be fetched from.
+// Reason is why a provider could not be fetched from, or a signature was refused.
 type Reason string
 
 // The reasons.
@@ -79,6 +83,14 @@ const (
 	UnknownHostKey     Reason = "unknown-host-key"
 	UnknownCertificate Reason = "unknown-certificate"
 	Unreachable        Reason = "unreachable"
+
+	Unsigned     Reason = "unsigned"
+	Malformed    Reason = "malformed-signature"
+	WrongSigner  Reason = "wrong-signer"
+	WrongFolder  Reason = "wrong-folder"
+	ChangedFile  Reason = "changed-file"
+	MissingFile  Reason = "missing-file"
+	UnsignedFile Reason = "unsigned-file"
 )
 
 // Because sets the reason.

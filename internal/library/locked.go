@@ -14,6 +14,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 )
 
@@ -69,6 +70,7 @@ func (s *state) locationOf(pin project.Pin) search.Location {
 		Origin: search.Locked, Ref: cmp.Or(pin.Ref.String(), pin.Key), Provider: pin.Ref.Provider, Path: pin.Path,
 		Key: pin.Key, Inactive: !pin.Active, Releases: []search.Release{releaseOf(pin.Version, pin.Notice)},
 	}
+	l.Releases[0].Trust = pin.Trust
 	for _, folder := range pin.Folders {
 		l.Folders = append(l.Folders, s.Label(folder))
 	}
@@ -76,9 +78,9 @@ func (s *state) locationOf(pin project.Pin) search.Location {
 }
 
 func releaseOf(version string, notice registry.Notice) search.Release {
-	trust := search.Discovered
+	trust := lock.Discovered
 	if notice.Status == registry.Quarantined {
-		trust = search.Quarantined
+		trust = lock.Quarantined
 	}
 	return search.Release{Version: version, Channel: notice.Channel, Status: string(notice.Status), Trust: trust}
 }

@@ -7,10 +7,10 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/project"
-	"github.com/skillmoor/skillmoor/internal/search"
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 )
 
@@ -18,7 +18,7 @@ import (
 type Record struct {
 	project.Details
 	registry.Notice
-	Trust      search.Trust     `json:"trust"`
+	Trust      lock.Trust       `json:"trust"`
 	Invocation skill.Invocation `json:"invocation"`
 	Provenance Provenance       `json:"provenance"`
 	// Serving is how MCP carries it. Only a locked package has one.
@@ -36,7 +36,7 @@ func (r *Reader) Record(ctx context.Context, ref string) (*Record, error) {
 		return nil, err
 	}
 	record := &Record{
-		Details: pkg.Details, Notice: pkg.Notice, Trust: releaseOf("", pkg.Notice).Trust,
+		Details: pkg.Details, Notice: pkg.Notice, Trust: pkg.Trust,
 		Invocation: pkg.Skill.Invocation(settings), Provenance: ProvenanceOf(pkg),
 	}
 	if pkg.Locked && pkg.Notice.Status != registry.Quarantined {

@@ -31,7 +31,6 @@ const (
 // The values that a Query's fields can take.
 var (
 	Scopes = []Scope{InLock, InCatalogs, InFolders, Everywhere}
-	Trusts = []search.Trust{search.Quarantined, search.Discovered, search.Verified, search.Approved}
 )
 
 // How many results are given where no number is asked for.
@@ -50,7 +49,7 @@ type Query struct {
 
 	Provider, Capability, Runtime, Channel string
 	Kind                                   skill.Kind
-	Trust                                  search.Trust
+	Trust                                  lock.Trust
 }
 
 // Found is the outcome of a search.
@@ -78,7 +77,7 @@ type Result struct {
 	Invocation  skill.Invocation `json:"invocation"`
 	Channel     string           `json:"channel,omitempty"`
 	Status      string           `json:"status,omitempty"`
-	Trust       search.Trust     `json:"trust,omitempty"`
+	Trust       lock.Trust       `json:"trust,omitempty"`
 	// URI is the resource that holds a locked skill's instructions.
 	URI       string            `json:"uri,omitempty"`
 	Locations []search.Location `json:"locations"`
@@ -126,7 +125,7 @@ func (r *Reader) Recommend(ctx context.Context, q Query, primaries, others int) 
 			return nil, err
 		}
 		filter := q.filter()
-		filter.None = []search.Label{{Facet: search.ByTrust, Value: string(search.Quarantined)}}
+		filter.None = []search.Label{{Facet: search.ByTrust, Value: string(lock.Quarantined)}}
 		advice, err := search.Recommend(sh.indexes, q.Text, filter, primaries, others)
 		if err != nil {
 			return nil, err
@@ -143,7 +142,7 @@ func (r *Reader) Recommend(ctx context.Context, q Query, primaries, others int) 
 }
 
 func (q Query) check() error {
-	return cmp.Or(search.CheckQuery(q.Text), oneOf("scope", q.Scope, Scopes), oneOf("kind", q.Kind, skill.Kinds), oneOf("trust", q.Trust, Trusts))
+	return cmp.Or(search.CheckQuery(q.Text), oneOf("scope", q.Scope, Scopes), oneOf("kind", q.Kind, skill.Kinds), oneOf("trust", q.Trust, lock.Trusts))
 }
 
 func oneOf[T ~string](what string, value T, choices []T) error {

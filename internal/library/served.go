@@ -176,7 +176,7 @@ type Heading struct {
 func (r *Reader) Headings(ctx context.Context) (headings []Heading, err error) {
 	records, _, err := r.lockedRecords(ctx)
 	for _, record := range records {
-		if at := record.Location; err == nil && at.Releases[0].Trust != search.Quarantined {
+		if at := record.Location; err == nil && at.Releases[0].Trust != lock.Quarantined {
 			headings = append(headings, Heading{record.Card, uriOf(at.Provider, at.Key, record.Name, record.Entry)})
 		}
 	}

@@ -113,7 +113,7 @@ func (p *Project) relockNewest(ctx context.Context, m *lock.Manifest, choices []
 		}
 	}
 	next, l, err := p.relock(ctx, m, reviewed...)
-	if !fault.Is(err, fault.ResolutionFailed) || len(keys) == 0 {
+	if !fault.Is(err, fault.ResolutionFailed, fault.PolicyViolation) || len(keys) == 0 {
 		return next, l, err
 	}
 	open, err := withRanges(m, keys, func(string) string { return "" })
@@ -149,6 +149,9 @@ func (ts *targets) chooseAll(ctx context.Context, options AddOptions) ([]*choice
 		}
 		parsed[i] = t
 	}
+	if err := ts.checkSources(ctx, parsed); err != nil {
+		return nil, nil, err
+	}
 	type chosen struct {
 		choices []*choice
 		skipped []registry.Skipped
@@ -162,6 +165,20 @@ func (ts *targets) chooseAll(ctx context.Context, options AddOptions) ([]*choice
 		total.choices, total.skipped = append(total.choices, c.choices...), append(total.skipped, c.skipped...)
 	}
 	return total.choices, total.skipped, err
+}
+
+// checkSources learns the policy, and refuses the repositories that it forbids before they are contacted.
+func (ts *targets) checkSources(ctx context.Context, parsed []target) error {
+	m, err := ts.manifest.Edit(func(m *lock.Manifest) { m.Providers = ts.providers })
+	if err == nil {
+		ts.rules, err = ts.policySoFar(ctx, m)
+	}
+	for _, t := range parsed {
+		if provider, known := ts.providers[cmp.Or(t.provider, t.ref.Provider)]; err == nil && known {
+			err = ts.rules.CheckSource(provider.Source)
+		}
+	}
+	return err
 }
 
 // lookUp finds a choice's skill, and completes its request.

@@ -115,7 +115,7 @@ func (p *Project) admit(ctx context.Context, pl *plan, concerns func(key string)
 	if _, err := registry.Each(ctx, pl.introducers(), func(w *want) (struct{}, error) { return struct{}{}, w.check(pl.stepsOf(w)) }); err != nil {
 		return err
 	}
-	return p.checkPins(pl.lock, options)
+	return p.enforce(ctx, pl, concerns, options)
 }
 
 // clearTheWay fails if the plan would replace or delete someone's work, unless forced to.

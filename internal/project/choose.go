@@ -112,7 +112,7 @@ func (ts *targets) choose(ctx context.Context, t target, options AddOptions) ([]
 		return choices, nil, err
 	}
 	if options.All {
-		if offers, skipped, err = installable(ctx, offers, skipped); err != nil {
+		if offers, skipped, err = ts.installable(ctx, t, offers, skipped); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -198,11 +198,16 @@ func (sh shelf) all(t target) ([]*registry.Offer, []registry.Skipped, error) {
 }
 
 // installable passes over the skills whose files are refused, so that they stop no other.
-func installable(ctx context.Context, offers []*registry.Offer, skipped []registry.Skipped) ([]*registry.Offer, []registry.Skipped, error) {
+func (ts *targets) installable(ctx context.Context, t target, offers []*registry.Offer, skipped []registry.Skipped) ([]*registry.Offer, []registry.Skipped, error) {
 	refusals, err := registry.Each(ctx, offers, func(offer *registry.Offer) (*fault.Error, error) {
 		_, err := offer.Listing()
 		if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.File != "" && refusal.Code != fault.LimitExceeded {
 			return refusal, nil
+		}
+		if err == nil && t.folder == "" {
+			if err = ts.refusalOf(t.provider, offer); isRefusal(err) {
+				return fault.List(err)[0], nil
+			}
 		}
 		return nil, err
 	})
@@ -219,6 +224,19 @@ func installable(ctx context.Context, offers []*registry.Offer, skipped []regist
 		err = errors.Join(errs...)
 	}
 	return sound, skipped, err
+}
+
+// refusalOf returns what keeps a skill out of the project. One with releases of its own is left to the resolution.
+func (ts *targets) refusalOf(provider string, offer *registry.Offer) error {
+	track := ts.trackIn(ts.providers, lock.PathRef(provider, offer.Path))
+	if refs, err := track.Provider.Refs(); err != nil || refs.Releases(offer.Name) != nil {
+		return err
+	}
+	pin, err := track.Load(registry.Candidate{Commit: offer.Snapshot.Revision})
+	if err != nil {
+		return unanswered(err) // the resolution reports it
+	}
+	return ts.refusal(ts.rules, &lock.Manifest{Providers: ts.providers}, offer.Name, &pin)
 }
 
 const duplicateName = "duplicate-name"

@@ -9,7 +9,6 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/compare"
 	"github.com/skillmoor/skillmoor/internal/fault"
-	"github.com/skillmoor/skillmoor/internal/gitcmd"
 	"github.com/skillmoor/skillmoor/internal/source"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/lock"
@@ -211,10 +210,11 @@ func (p *Project) DiffBase(ctx context.Context, base string) (*Differences, erro
 	if err := p.lock.Check(p.manifest); err != nil {
 		return nil, err
 	}
-	oldManifest, oldLock, err := p.filesAt(ctx, base)
+	old, err := p.editionAt(ctx, base)
 	if err != nil {
 		return nil, err
 	}
+	oldManifest, oldLock := old.manifest, old.lock
 	changed := map[string]bool{}
 	for _, l := range []*lock.Lock{oldLock, p.lock} {
 		for key := range l.Skills {
@@ -248,30 +248,4 @@ func (p *Project) DiffBase(ctx context.Context, base string) (*Differences, erro
 		return nil, err
 	}
 	return collect(list...), nil
-}
-
-// filesAt returns the project files at a git revision. They are empty where it had none.
-func (p *Project) filesAt(ctx context.Context, revision string) (*lock.Manifest, *lock.Lock, error) {
-	git := gitcmd.In(p.root)
-	commit, err := git.Line(ctx, "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
-	if err != nil {
-		return nil, nil, fault.New(fault.Usage, "git has no commit %s here: %v", revision, err).WithHint("in a shallow clone, fetch the base first")
-	}
-	read := func(name string) ([]byte, error) {
-		if listed, err := git.Line(ctx, "ls-tree", commit, "--", name); listed == "" {
-			return nil, err
-		}
-		return git.Output(ctx, nil, "cat-file", "blob", commit+":./"+name)
-	}
-	manifestData, manifestErr := read(lock.ManifestFile)
-	lockData, lockErr := read(lock.LockFile)
-	m, err := lock.ParseManifest(manifestData, p.root)
-	l := &lock.Lock{}
-	if err = cmp.Or(manifestErr, lockErr, err); err == nil && lockData != nil {
-		l, err = lock.Parse(lockData)
-	}
-	if failure, ok := errors.AsType[*fault.Error](err); ok {
-		failure.File = revision + ":" + failure.File
-	}
-	return m, l, err
 }

@@ -60,7 +60,7 @@ func (p *Project) Resolve(ctx context.Context, name string) (*Resolved, error) {
 		options.asker = "this request"
 	}
 	r, err := p.resolve(ctx, m, options)
-	if r == nil || err != nil && !fault.Is(err, fault.ResolutionFailed) {
+	if r == nil || err != nil && !fault.Is(err, fault.ResolutionFailed) && !isRefusal(err) {
 		return nil, err
 	}
 	s := r.under(key)

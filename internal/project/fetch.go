@@ -30,6 +30,7 @@ type Details struct {
 	Revision     string       `json:"revision"`
 	Version      string       `json:"version"`
 	Digest       store.Digest `json:"digest"`
+	Signer       string       `json:"signer,omitempty"`
 	Locked       bool         `json:"locked"`
 	ManifestPath string       `json:"manifest_path"`
 
@@ -120,7 +121,7 @@ func (f *found) details() Details {
 	d := Details{
 		Ref: entry.Ref.String(), Provider: entry.Ref.Provider, Name: f.key, Kind: s.Kind, Description: s.Description,
 		Source: entry.Source, SourceRef: cmp.Or(entry.Source, entry.Path), Path: entry.Path, Tag: entry.Tag, Branch: entry.Branch,
-		Revision: entry.Revision, Version: cmp.Or(entry.Version, s.Version), Digest: f.Digest, Locked: f.locked, ManifestPath: f.offer.ManifestPath,
+		Revision: entry.Revision, Version: cmp.Or(entry.Version, s.Version), Digest: f.Digest, Signer: entry.Signer, Locked: f.locked, ManifestPath: f.offer.ManifestPath,
 		License: s.License, Tags: s.Tags, Domains: s.Domains, Capabilities: s.Capabilities,
 		Permissions: f.claims.Permissions, Executables: f.Executables,
 		Compatibility: s.Compatibility, RequiredTools: s.Compatibility.RequiredTools, Inputs: s.Inputs, Outputs: s.Outputs,

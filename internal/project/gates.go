@@ -15,15 +15,15 @@ import (
 
 // The gates stand between a new lock and the disk, so that no command goes round them.
 
-// checkPins stops a change of pins that nobody would expect.
-func (p *Project) checkPins(l *lock.Lock, options ChangeOptions) error {
+// checkPins stops a change of pins that nobody would expect. surprises are what else the user must confirm.
+func (p *Project) checkPins(l *lock.Lock, surprises []string, options ChangeOptions) error {
 	for _, key := range sortedKeys(l.Skills) {
 		if old := p.lock.Skills[key]; republished(old, l.Skills[key]) && !options.Force {
 			return fault.New(fault.ProvenanceMismatch, "the tag %s was moved, and %s has other content under it than is locked", old.Tag, key).
 				WithHint("a release should never change, so ask its author; %s shows the change, and skillmoor update %s --force takes it", diffCommand(key, l.Skills[key]), key)
 		}
 	}
-	return p.checkPermissions(l, options)
+	return p.checkPermissions(l, surprises, options)
 }
 
 func republished(old, fresh lock.Entry) bool {
@@ -41,8 +41,13 @@ func diffCommand(key string, entry lock.Entry) string {
 
 // checkPermissions stops a change of pins that lets a skill do more than before, unless
 // the user confirms it. A dry run only shows the change.
-func (p *Project) checkPermissions(l *lock.Lock, options ChangeOptions) error {
+func (p *Project) checkPermissions(l *lock.Lock, surprises []string, options ChangeOptions) error {
 	lines, first := p.widenings(l)
+	headline := "change widens permissions"
+	if len(lines) == 0 {
+		headline = "change needs confirming"
+	}
+	lines = append(lines, surprises...)
 	switch {
 	case len(lines) == 0 || options.AcceptPermissions:
 		return nil
@@ -51,34 +56,43 @@ func (p *Project) checkPermissions(l *lock.Lock, options ChangeOptions) error {
 			p.warn(fault.Warn("wider-permissions", "%s", line).WithHint("this will need --accept-permissions"))
 		}
 		return nil
-	case p.options.Confirm != nil && p.options.Confirm("This change widens permissions:", lines):
+	case p.options.Confirm != nil && p.options.Confirm("This "+headline+":", lines):
 		return nil
 	}
-	review := "skillmoor info " + text.Arg(l.Skills[first].Ref.String())
+	review := "skillmoor audit REF or skillmoor diff NAME"
 	if p.lock.Skills[first].Digest != "" {
 		review = diffCommand(first, l.Skills[first])
+	} else if first != "" {
+		review = "skillmoor info " + text.Arg(l.Skills[first].Ref.String())
 	}
-	return fault.New(fault.PermissionDenied, "this change widens permissions").WithDetails(lines...).
+	return fault.New(fault.PermissionDenied, "this %s", headline).WithDetails(lines...).
 		WithHint("review it with %s, then run this again with --accept-permissions", review)
+}
+
+// origin is where a skill is from: a source and a path in it, or else a ref.
+type origin struct{ source, place string }
+
+func (p *Project) indexOrigins() map[origin]lock.Entry {
+	pins := map[origin]lock.Entry{}
+	for _, entry := range p.lock.Skills {
+		pins[origin{entry.Source, entry.Path}], pins[origin{place: entry.Ref.String()}] = entry, entry
+	}
+	return pins
+}
+
+// earlierPin returns the pin that an entry replaces, under its key or another.
+func (p *Project) earlierPin(key string, entry lock.Entry) (lock.Entry, bool) {
+	for _, old := range []lock.Entry{p.lock.Skills[key], p.byOrigin()[origin{entry.Source, entry.Path}], p.byOrigin()[origin{place: entry.Ref.String()}]} {
+		if old.Digest != "" {
+			return old, true
+		}
+	}
+	return lock.Entry{}, false
 }
 
 // widenings describes each pin that gains permissions, and returns the key of the first.
 func (p *Project) widenings(l *lock.Lock) (lines []string, first string) {
-	type identity struct{ source, place string }
-	before := map[identity]lock.Entry{}
-	for _, entry := range p.lock.Skills {
-		before[identity{entry.Source, entry.Path}], before[identity{place: entry.Ref.String()}] = entry, entry
-	}
-	// earlier returns the pin that an entry replaces, under its key or another.
-	earlier := func(key string) (lock.Entry, bool) {
-		entry := l.Skills[key]
-		for _, old := range []lock.Entry{p.lock.Skills[key], before[identity{entry.Source, entry.Path}], before[identity{place: entry.Ref.String()}]} {
-			if old.Digest != "" {
-				return old, true
-			}
-		}
-		return lock.Entry{}, false
-	}
+	earlier := func(key string) (lock.Entry, bool) { return p.earlierPin(key, l.Skills[key]) }
 	seen := map[string]bool{}
 	var visit func(key, through string)
 	visit = func(key, through string) {

@@ -81,6 +81,9 @@ func (p *Project) Import(ctx context.Context, options ImportOptions) (*Imported,
 	}
 	skills, err := ts.gatherImports(ctx, found.Skills, installed, options)
 	if err == nil {
+		err = ts.checkSources(ctx, nil)
+	}
+	if err == nil {
 		err = ts.pinImports(ctx, skills)
 	}
 	if err != nil {

@@ -129,7 +129,7 @@ func skippable(err error) bool {
 	if err == nil || registry.Pending(err) {
 		return false
 	}
-	return fault.Is(err, fault.NotFound, fault.ProviderNotFound, fault.Ambiguous, fault.ManifestInvalid, fault.LimitExceeded, fault.PolicyViolation, fault.Usage) ||
+	return fault.Is(err, fault.NotFound, fault.ProviderNotFound, fault.Ambiguous, fault.ManifestInvalid, fault.LimitExceeded, fault.Usage) || isRefusal(err) ||
 		fault.List(err)[0].File != ""
 }
 

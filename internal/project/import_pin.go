@@ -179,6 +179,9 @@ func (ts *targets) pinImport(s *incoming) error {
 	} else if pin.Notice.Status == registry.Quarantined {
 		return fault.New(fault.PolicyViolation, "that version is %s", pin.Notice)
 	}
+	if err := ts.refusal(ts.rules, &lock.Manifest{Providers: ts.providers}, s.Name, &pin); err != nil {
+		return err
+	}
 	s.entry = pin.Entry
 	s.entry.Requirement = s.request.Requirement()
 	if len(pin.Dependencies) > 0 { // an entry that the lock lacks has the resolution read them from the skill's files

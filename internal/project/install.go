@@ -73,10 +73,14 @@ func (p *Project) Lock(ctx context.Context, options ChangeOptions) (*Report, err
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.checkNotices(m, l, among(nil)), p.checkPins(l, options)); err != nil {
+	pl := &plan{manifest: m, lock: l}
+	if pl.wants, err = p.wants(ctx, m, l); err == nil {
+		err = cmp.Or(p.checkNotices(m, l, among(nil)), p.enforce(ctx, pl, func(string) bool { return true }, options))
+	}
+	if err != nil {
 		return nil, err
 	}
-	return p.report(&plan{manifest: m, lock: l}, nil, options.DryRun), p.saveAhead(ctx, m, l, options.DryRun)
+	return p.report(pl, nil, options.DryRun), p.saveAhead(ctx, m, l, options.DryRun)
 }
 
 // CheckLock only compares the lock with the manifest, and with what the path skills depend on.

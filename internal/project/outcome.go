@@ -33,6 +33,7 @@ func (r *resolution) result() (*lock.Manifest, *lock.Lock, error) {
 	m, err := r.m.Edit(func(m *lock.Manifest) {
 		for i, s := range needed {
 			entry := entries[i]
+			r.warnOfForbidden(s, ranges[s])
 			_, l := r.chosen(s)
 			if !s.direct() && !registry.LockedCandidate(entry, false).Tagged {
 				entry.Tag = "" // it was a rev's, and the manifest no longer holds the skill to it
@@ -146,7 +147,7 @@ func (r *resolution) staysAsItIs(s *subject, fresh lock.Entry, ranges []lock.Req
 		s.goesBy(r.options.latest) && (old.Version != fresh.Version || old.Tag != fresh.Tag) {
 		return false, nil
 	}
-	if notice, err := s.track.Notice(s.oldKey); err != nil || notice.Withdrawn() {
+	if notice, err := s.track.Notice(s.oldKey); err != nil || notice.Withdrawn() || r.rules.Judge(policyPin(r.m, s.oldKey, *old, notice)) != nil {
 		return false, err
 	}
 	commit := plumbing.NewHash(old.Revision)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/policy"
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
@@ -19,6 +20,7 @@ type Package struct {
 	Details
 	Skill  *skill.Skill
 	Notice registry.Notice
+	Trust  lock.Trust
 	// Listing is its files, sorted by path. It is nil if only its manifests are at hand.
 	Listing store.Listing
 
@@ -26,7 +28,7 @@ type Package struct {
 }
 
 func (f *found) asPackage(notice registry.Notice) *Package {
-	return &Package{Details: f.details(), Skill: f.offer.Skill, Notice: notice, Listing: f.files, pkg: f.pkg}
+	return &Package{Details: f.details(), Skill: f.offer.Skill, Notice: notice, Trust: trustOf(&policy.Policy{}, policy.Pin{}, notice, false), Listing: f.files, pkg: f.pkg}
 }
 
 // Size returns the length of one of the files.

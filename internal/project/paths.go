@@ -96,3 +96,15 @@ func (p *Project) typed(path string) string {
 	}
 	return filepath.ToSlash(relative)
 }
+
+// InRepository returns a file of the project as a path from its repository's root, and whether it exists.
+func (p *Project) InRepository(name string) (string, bool) {
+	path := filepath.Join(p.root, name)
+	relative, err := filepath.Rel(p.repo, path)
+	if _, statErr := os.Lstat(path); err != nil || p.root == "" {
+		return name, false
+	} else if statErr != nil {
+		return filepath.ToSlash(relative), false
+	}
+	return filepath.ToSlash(relative), true
+}

@@ -95,6 +95,9 @@ func (ts *targets) shelfOf(ctx context.Context, plugin *registry.Plugin, marketp
 		return t, sh, fault.New(fault.PermissionDenied, "the plugin %s names a repository on this machine, %s", plugin.Name, plugin.Source.URL).
 			WithHint("if you mean that, add it by its URL")
 	}
+	if err := ts.rules.CheckSource(*plugin.Source); err != nil {
+		return t, sh, err
+	}
 	t = target{provider: providerAt(ts.providers, *plugin.Source), within: "."}
 	if t.provider == "" {
 		t.provider = freeName(*plugin.Source, ts.providers)

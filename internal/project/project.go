@@ -26,6 +26,7 @@ type Options struct {
 	// Global selects the user's own skills in place of a project's.
 	Global  bool
 	Offline bool
+	Mode    Mode
 	// RefsOnly keeps an argument from naming a folder or a repository, for a caller who is not the user.
 	RefsOnly bool
 	Progress registry.Progress
@@ -56,8 +57,10 @@ type Project struct {
 	release   func()
 	cached    func() (*registry.Registry, error) // the cache alone, whatever the operation may fetch
 	keysByRef func() map[lock.Ref]string
+	byOrigin  func() map[origin]lock.Entry
 	placed    func() map[string]placement // by the files as they were read
 
+	signatures  sync.Map          // by the digest of the file
 	unreachable map[string]bool   // providers that outdated has given up on
 	linking     map[string]string // keys that are to be linked to a folder or, with none, unlinked
 
@@ -69,7 +72,7 @@ type Project struct {
 // New returns the project that the options select. The operation reads it.
 func New(options Options) *Project {
 	p := &Project{options: options, release: func() {}, warned: map[fault.Warning]bool{}}
-	p.keysByRef = sync.OnceValue(p.indexRefs)
+	p.keysByRef, p.byOrigin = sync.OnceValue(p.indexRefs), sync.OnceValue(p.indexOrigins)
 	p.placed = sync.OnceValue(func() map[string]placement { return placements(p.manifest, p.lock) })
 	p.cached = sync.OnceValues(func() (*registry.Registry, error) { return registry.New(registry.Options{Network: registry.Offline}) })
 	return p
@@ -110,6 +113,9 @@ type access struct {
 }
 
 func (p *Project) open(ctx context.Context, a access) (err error) {
+	if mode := p.options.Mode; mode != "" && mode != Highest && mode != HighestApproved {
+		return fault.New(fault.Usage, "there is no mode %q", mode).WithHint("the modes are %s and %s", Highest, HighestApproved)
+	}
 	if p.options.Offline {
 		a.network = registry.Offline
 	}

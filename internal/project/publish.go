@@ -14,6 +14,8 @@ import (
 	"github.com/skillmoor/skillmoor/internal/author"
 	"github.com/skillmoor/skillmoor/internal/compare"
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/policy"
+	"github.com/skillmoor/skillmoor/internal/signing"
 	"github.com/skillmoor/skillmoor/internal/source"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
@@ -121,12 +123,31 @@ func (p *Project) prepareToPublish(ctx context.Context, options PublishOptions) 
 		if err == nil { // a tag goes by name, so the name must mean this skill alone
 			_, err = head.Find(lock.Ref{Provider: pub.self.Name, Skill: pin.Name}, ".")
 		}
+		if err == nil {
+			err = p.checkPublishable(pin)
+		}
 		if fault.Is(err, fault.Ambiguous) {
 			err = fault.List(err)[0].WithHint("a tag names a skill by its name alone, so rename one of them")
 		}
 		return pin, err
 	})
 	return pub, err
+}
+
+// checkPublishable refuses what every project would: a stale signature, or hidden text.
+func (p *Project) checkPublishable(pin registry.Pin) error {
+	p.manifest, p.lock = &lock.Manifest{}, &lock.Lock{}
+	err := p.refusal(&policy.Policy{}, p.manifest, pin.Name, &pin)
+	if !isRefusal(err) {
+		return err
+	}
+	var errs []error
+	for _, failure := range fault.List(err) {
+		if errs, failure.Hint = append(errs, failure), "take it out, and commit"; failure.Code == fault.SignatureInvalid {
+			failure.Hint = "run skillmoor sign again, and commit " + signing.File
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // chooseVersion settles on a version, which must be new and a large enough step.

@@ -8,9 +8,19 @@ import (
 	"slices"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/policy"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 	"github.com/skillmoor/skillmoor/resolver"
+)
+
+// Mode is which versions a resolution may newly choose. The zero Mode is Highest.
+type Mode string
+
+// The modes.
+const (
+	Highest         Mode = "highest"
+	HighestApproved Mode = "highest-approved"
 )
 
 // resolveOptions say which old pins a resolution may move of its own accord.
@@ -39,6 +49,7 @@ type resolution struct {
 	m       *lock.Manifest
 	lock    *lock.Lock // the old pins: the project's, and any seeds
 	options resolveOptions
+	rules   *policy.Policy
 	ranged  map[string]bool // old keys that a dependent asks a range of
 
 	again    bool // something changed that calls for another round
@@ -73,6 +84,10 @@ func (p *Project) resolve(ctx context.Context, m *lock.Manifest, options resolve
 			r.ranged[key] = r.ranged[key] || versions.IsRange()
 		}
 	}
+	var err error
+	if r.rules, err = p.policySoFar(ctx, m); err != nil {
+		return nil, err
+	}
 	if err := r.gather(ctx); err != nil {
 		return nil, err
 	}
@@ -88,7 +103,6 @@ func (p *Project) resolve(ctx context.Context, m *lock.Manifest, options resolve
 		})
 	}
 	for {
-		var err error
 		r.again = false
 		r.solution, err = resolver.Solve(problem, r)
 		conflict, failed := errors.AsType[*resolver.Conflict](err)
@@ -163,6 +177,9 @@ func (r *resolution) followDependents() {
 // all is most likely a typo, and is reported as one.
 func (r *resolution) explain(conflict *resolver.Conflict) error {
 	failure := registry.Explain(conflict)
+	if forbidden := r.forbiddenIn(conflict); forbidden != nil {
+		return forbidden
+	}
 	for _, id := range conflict.Packages {
 		s := r.byID[id]
 		if !s.direct() || s.stance != unpinned || s.request.Path != "" {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/gitfetch"
+	"github.com/skillmoor/skillmoor/internal/policy"
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/source"
 	"github.com/skillmoor/skillmoor/internal/text"
@@ -33,8 +34,9 @@ type target struct {
 type targets struct {
 	*Project
 	providers map[string]lock.Provider
-	name      string // from --provider
-	whole     bool   // the flags pick skills, so a bare word is a provider or a folder
+	rules     *policy.Policy // once checkSources has run
+	name      string         // from --provider
+	whole     bool           // the flags pick skills, so a bare word is a provider or a folder
 }
 
 func (ts *targets) parse(arg string) (target, error) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/policy"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
@@ -20,6 +21,8 @@ type Verified struct {
 	// Unmanaged are the folders among the agents' skills that are not skillmoor's.
 	Unmanaged         []string `json:"unmanaged"`
 	ProvenanceChecked bool     `json:"provenance_checked"`
+	// PolicyChanges are how the project differs from the base, if there is one, in what it trusts.
+	PolicyChanges []policy.Change `json:"policy_changes"`
 }
 
 // VerifiedSkill is one skill's part of that.
@@ -39,8 +42,8 @@ type VerifiedFolder struct {
 
 // Verify checks the manifest against the lock, and the lock against the disk, hashing
 // everything. If online, it also proves each pin against its provider. With names, it
-// checks only those skills.
-func (p *Project) Verify(ctx context.Context, names []string, online bool) (*Verified, error) {
+// checks only those skills. With a base, that git revision's policy must hold too.
+func (p *Project) Verify(ctx context.Context, names []string, online bool, base string) (*Verified, error) {
 	a := access{network: registry.Offline}
 	if online {
 		a.network = registry.Fresh
@@ -61,6 +64,10 @@ func (p *Project) Verify(ctx context.Context, names []string, online bool) (*Ver
 	if result.Unmanaged, err = p.unmanaged(pl); err != nil {
 		return nil, err
 	}
+	policies, misruled := p.policiesFor(ctx, base, result)
+	for _, rules := range policies {
+		misruled = errors.Join(misruled, p.checkUnmanaged(rules, pl))
+	}
 	if len(keys) > 0 {
 		pl.wants = slices.DeleteFunc(pl.wants, func(w *want) bool { return !slices.Contains(keys, w.key) })
 		pl.steps = slices.DeleteFunc(pl.steps, func(s *step) bool { return !slices.Contains(keys, s.key) })
@@ -75,12 +82,36 @@ func (p *Project) Verify(ctx context.Context, names []string, online bool) (*Ver
 		}
 		return struct{}{}, p.verifyClaims(w, pl.stepsOf(w))
 	})
+	for _, rules := range policies {
+		misruled = errors.Join(misruled, p.verifyPolicy(ctx, rules, pl))
+	}
 	for i, w := range pl.wants {
 		result.Skills = append(result.Skills, VerifiedSkill{w.key, stateOf(pl.stepsOf(w)), proofs[i], folders[w.key]})
 	}
 	p.warn(p.checkCommittable(ctx, slices.DeleteFunc(pl.steps, func(s *step) bool { return s.want == nil || s.expected() == nil }))...)
 	withdrawn := p.checkNotices(p.manifest, p.lock, func(key string) bool { return len(keys) == 0 || slices.Contains(keys, key) })
-	return result, errors.Join(outdated, drift, untrue, unproven, withdrawn)
+	return result, errors.Join(outdated, drift, untrue, unproven, withdrawn, misruled)
+}
+
+// policiesFor returns the policies that a verification goes by, and notes how they differ. A
+// pull request can loosen its own, so the base's holds as well.
+func (p *Project) policiesFor(ctx context.Context, base string, result *Verified) ([]*policy.Policy, error) {
+	now, err := p.policyOf(ctx, p.manifest, p.lock)
+	if err != nil {
+		return nil, err
+	} else if base == "" {
+		return []*policy.Policy{now}, nil
+	}
+	old, err := p.editionAt(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	then, err := p.loadPolicy(ctx, old)
+	if err != nil {
+		return nil, atRevision(base, err)
+	}
+	result.PolicyChanges = policy.StandOf(old.manifest, then).Changes(policy.StandOf(p.manifest, now))
+	return []*policy.Policy{now, then}, nil
 }
 
 // stepsOf returns the steps of the folders that should hold a skill.
@@ -151,6 +182,9 @@ func (p *Project) driftError(s *step, changes []FileChange) error {
 		against = "its source, " + s.want.entry.Path
 	}
 	failure := fault.New(fault.InstallDrift, "%s does not match %s", s.label, against).WithDetails(describe(changes)...)
+	if len(changes) > 0 {
+		failure.About = s.label + "/" + changes[0].Path
+	}
 	switch {
 	case s.state == Outdated && s.want.local == nil:
 		failure = failure.WithDetails("it is unedited, but the lock has changed since it was installed")
@@ -183,8 +217,8 @@ func (p *Project) verifyClaims(w *want, steps []*step) error {
 	return nil
 }
 
-// unmanaged lists what else is in the project's agent folders.
-func (p *Project) unmanaged(pl *plan) ([]string, error) {
+// unmanaged lists what else is in the project's agent folders, and in any more.
+func (p *Project) unmanaged(pl *plan, more ...string) ([]string, error) {
 	dirs, err := p.folders().ofAgents(agentsOf(p.manifest, lock.Request{}))
 	if err != nil {
 		return nil, err
@@ -193,7 +227,7 @@ func (p *Project) unmanaged(pl *plan) ([]string, error) {
 	for _, s := range pl.steps {
 		dirs, ours[s.dir] = append(dirs, filepath.Dir(s.dir)), s.state != unmanaged
 	}
-	slices.Sort(dirs)
+	dirs = slices.Sorted(slices.Values(append(dirs, more...)))
 	var labels []string
 	for _, dir := range slices.Compact(dirs) {
 		entries, err := os.ReadDir(dir)

@@ -12,6 +12,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/agent"
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/gitignore"
+	"github.com/skillmoor/skillmoor/internal/policy"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
@@ -32,6 +33,7 @@ type Pin struct {
 	Key string
 	lock.Entry
 	Active bool
+	Trust  lock.Trust
 	// Notice is what its provider was last seen to say of it.
 	Notice registry.Notice
 	// Folders are the real paths that it is installed at, if it is as the lock wants.
@@ -71,7 +73,26 @@ func (v *View) pins() []Pin {
 			pins[i].Folders = append(pins[i].Folders, filepath.Join(dir, key))
 		}
 	}
+	rules, err := p.policyOf(context.Background(), p.manifest, p.lock) // it is offline, so nothing waits
+	if err != nil {                                                    // verify says why; until then, nothing is vouched for
+		rules = &policy.Policy{}
+	}
+	levels, _ := registry.Each(context.Background(), pins, func(pin Pin) (lock.Trust, error) { return v.trustOf(rules, pin), nil })
+	for i, level := range levels {
+		pins[i].Trust = level
+	}
 	return pins
+}
+
+func (v *View) trustOf(rules *policy.Policy, pin Pin) lock.Trust {
+	judged, signed := policyPin(v.p.manifest, pin.Key, pin.Entry, pin.Notice), false
+	if rules.Trust(judged) == lock.Verified {
+		if f, err := v.p.findHeld(pin.Key); err == nil {
+			_, err = v.p.checkSignature(rules, f.specimenOf(contentOf(f.pkg, f.files)))
+			signed = err == nil
+		}
+	}
+	return trustOf(rules, judged, pin.Notice, signed)
 }
 
 // Check returns an error if there is no project.
@@ -147,7 +168,9 @@ func (v *View) Open(ctx context.Context, pin Pin) (*Package, error) {
 		if err != nil {
 			return nil, err
 		}
-		return f.asPackage(pin.Notice), nil
+		pkg := f.asPackage(pin.Notice)
+		pkg.Trust = pin.Trust
+		return pkg, nil
 	})
 }
 

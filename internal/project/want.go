@@ -30,6 +30,8 @@ type want struct {
 	provider *registry.Provider
 	folders  []string // the real paths that it is read from
 	local    *registry.Package
+	// gate, if set, must pass its files whenever they are read for writing.
+	gate func(*registry.Package, store.Listing) error
 	// broken is why a path skill cannot be read. It stops only commands about that skill.
 	broken error
 }
@@ -138,7 +140,10 @@ func (w *want) write(dirs ...string) (*registry.Package, store.Listing, error) {
 			return nil, nil, err
 		}
 	}
-	return pkg, files, w.checkClaims(pkg.Skill, files)
+	if err = w.checkClaims(pkg.Skill, files); err == nil && w.gate != nil {
+		err = w.gate(pkg, files)
+	}
+	return pkg, files, err
 }
 
 // namedLike reports whether the ref plainly names the skill that the lock leads to.
@@ -180,9 +185,6 @@ func (w *want) checkClaims(s *skill.Skill, files store.Listing) error {
 	differences := w.claims.Differences(lock.ClaimsOf(s, files))
 	if w.lock != nil {
 		differences = append(differences, checkDependencies(w.manifest, w.lock, w.entry, s.Dependencies)...)
-	}
-	if w.entry.Signer != "" {
-		differences = append(differences, "it names a signer, and skillmoor checks no signature")
 	}
 	if len(differences) > 0 {
 		return fault.New(fault.LockOutdated, "the lock's claims about %s are not true of its files", w.key).

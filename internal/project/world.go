@@ -8,6 +8,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/policy"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 	"github.com/skillmoor/skillmoor/resolver"
@@ -26,11 +27,12 @@ type option struct {
 
 // load is what is inside a candidate.
 type load struct {
-	pin    registry.Pin // of an old pin, only its Entry
-	absent error        // the skill is not in that commit
-	err    error
-	needs  []need
-	edges  []edge // the needs, as subjects
+	pin        registry.Pin // of an old pin, only its Entry
+	violations []policy.Violation
+	absent     error // the skill is not in that commit
+	err        error
+	needs      []need
+	edges      []edge // the needs, as subjects
 }
 
 // edge is a dependency on a subject.
@@ -179,6 +181,10 @@ func (r *resolution) look(s *subject, o *option) (l *load, err error) {
 		if l.pin, err = s.track.Load(o.Candidate); fault.Is(err, fault.NotFound) {
 			l.absent = err
 			return l, nil
+		} else if err == nil {
+			if err = r.judge(s, l); l.violations != nil {
+				return l, nil
+			}
 		}
 	}
 	if err == nil {
@@ -211,7 +217,14 @@ func (r *resolution) lockedEdges(entry lock.Entry) []edge {
 }
 
 func (r *resolution) detailsOf(s *subject, o *option, l *load) resolver.Details {
+	if o.locked && s.stance != frozen { // otherwise the gates report it, and no pin moves unasked
+		l.violations = r.rules.Judge(policyPin(r.m, s.oldKey, l.pin.Entry, o.Notice))
+	}
 	switch {
+	case l.violations != nil:
+		return resolver.Details{Excluded: l.violations[0].Why}
+	case fault.Is(l.err, fault.SignatureInvalid): // falling back would hide what may be an attack
+		return resolver.Details{Err: l.err, Excluded: fault.List(l.err)[0].Message}
 	case fault.Is(l.err, fault.ManifestInvalid):
 		return resolver.Details{Err: l.err, Excluded: "it cannot be read: " + fault.List(l.err)[0].Headline()}
 	case l.err != nil:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/lock"
 )
 
 // format names the layout, and how text becomes postings. An index in another is built anew.
@@ -86,22 +87,11 @@ type Location struct {
 // Release is a version, and what its provider says of it.
 type Release struct {
 	// Version is empty where the skill's own label is all there is.
-	Version string `json:"version,omitempty"`
-	Channel string `json:"channel"`
-	Status  string `json:"status"`
-	Trust   Trust  `json:"trust"`
+	Version string     `json:"version,omitempty"`
+	Channel string     `json:"channel"`
+	Status  string     `json:"status"`
+	Trust   lock.Trust `json:"trust"`
 }
-
-// Trust is how far a project can rely on a release. It is computed, never claimed by a skill.
-type Trust string
-
-// The levels of trust, from the lowest.
-const (
-	Quarantined Trust = "quarantined"
-	Discovered  Trust = "discovered"
-	Verified    Trust = "verified"
-	Approved    Trust = "approved"
-)
 
 // Record is one skill in one place.
 type Record struct {

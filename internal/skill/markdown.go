@@ -123,6 +123,14 @@ func runsCommands(body string) bool {
 	return (strings.Contains(body, "!`") || strings.Contains(body, "```!")) && inlineCommand().MatchString(body)
 }
 
+// InlineCommands returns where the first few such commands are in a text.
+func InlineCommands(content string, most int) (offsets []int) {
+	for _, match := range inlineCommand().FindAllStringIndex(content, most) {
+		offsets = append(offsets, match[0]+1) // the match may start with the line end before it
+	}
+	return offsets
+}
+
 // outsideReferences returns the distinct paths in the body that start with ../.
 func outsideReferences(body string) []string {
 	const most = 200

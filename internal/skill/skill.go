@@ -21,6 +21,8 @@ const (
 	Markdown = "SKILL.md"
 	TOML     = "skill.toml"
 	ananke   = "ananke-skill.toml"
+	// PluginFile makes a skill a plugin of Claude Code.
+	PluginFile = ".claude-plugin/plugin.json"
 
 	// MaxManifest is the size limit of a SKILL.md, or of any other manifest.
 	MaxManifest    = 4 << 20
@@ -39,11 +41,12 @@ const (
 	KindSkill      Kind = "skill"
 	KindAgent      Kind = "agent"
 	KindPromptPack Kind = "prompt-pack"
+	KindPolicyPack Kind = "policy-pack"
 	KindBundle     Kind = "bundle"
 )
 
 // Kinds are the kinds of package.
-var Kinds = []Kind{KindSkill, KindAgent, KindPromptPack, "policy-pack", "evaluator", "workflow", "tool-adapter", "context", KindBundle}
+var Kinds = []Kind{KindSkill, KindAgent, KindPromptPack, KindPolicyPack, "evaluator", "workflow", "tool-adapter", "context", KindBundle}
 
 // Skill is what a package says about itself.
 type Skill struct {
@@ -208,22 +211,22 @@ func (s *Skill) warn(code, format string, args ...any) {
 // Grants returns, sorted, everything that the skill may do without asking. files are the
 // paths in its folder.
 func (s *Skill) Grants(files []string) []string {
-	var items []string
-	add := func(prefix string, values []string) {
-		for _, value := range values {
-			// One item is one line of the permission hash.
-			items = append(items, prefix+strings.ReplaceAll(value, "\n", " "))
-		}
-	}
-	add("read:", s.Permissions.Read)
-	add("write:", s.Permissions.Write)
-	add("network:", s.Permissions.Network)
-	add("shell:", s.Permissions.Shell)
-	add("tool:", s.AllowedTools)
-	add("autorun:", s.autorun)
-	if slices.ContainsFunc(files, func(file string) bool { return strings.EqualFold(file, ".claude-plugin/plugin.json") }) {
+	items := slices.Concat(s.Permissions.Items(), itemsOf("tool:", s.AllowedTools), itemsOf("autorun:", s.autorun))
+	if slices.ContainsFunc(files, func(file string) bool { return strings.EqualFold(file, PluginFile) }) {
 		items = append(items, "autorun:plugin")
 	}
 	slices.Sort(items)
 	return slices.Compact(items)
+}
+
+// Items returns the permissions as the lock lists them.
+func (p Permissions) Items() []string {
+	return slices.Concat(itemsOf("read:", p.Read), itemsOf("write:", p.Write), itemsOf("network:", p.Network), itemsOf("shell:", p.Shell))
+}
+
+func itemsOf(prefix string, values []string) (items []string) {
+	for _, value := range values { // one item is one line of the permission hash
+		items = append(items, prefix+strings.ReplaceAll(value, "\n", " "))
+	}
+	return items
 }

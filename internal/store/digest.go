@@ -38,7 +38,11 @@ type File struct {
 	Path       string // relative to the skill's folder, with forward slashes
 	Executable bool
 	Sum        Sum
+	Marks      Marks
 }
+
+// Is reports whether the file has this content.
+func (f File) Is(content []byte) bool { return f.Sum == sha256.Sum256(content) }
 
 // Listing is all the files of a skill.
 type Listing []File

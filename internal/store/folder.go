@@ -42,7 +42,7 @@ func HashFolder(dir string) (Listing, error) {
 	err := Walk(dir, func(name string, entry fs.DirEntry) (err error) {
 		file := File{Path: name}
 		if entry.Type().IsRegular() && !strings.Contains(name, "\n") {
-			file.Sum, file.Executable, err = hashFile(filepath.Join(dir, name))
+			err = file.hash(filepath.Join(dir, name))
 		}
 		listing = append(listing, file)
 		return err
@@ -56,18 +56,19 @@ func OpenFile(path string, flag int, mode fs.FileMode) (*os.File, error) {
 	return os.OpenFile(path, flag|syscall.O_NONBLOCK, mode)
 }
 
-func hashFile(path string) (sum Sum, executable bool, err error) {
+func (f *File) hash(path string) (err error) {
 	file, err := OpenFile(path, os.O_RDONLY, 0)
 	if err != nil {
-		return sum, false, err
+		return err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 	info, err := file.Stat()
 	if err != nil {
-		return sum, false, err
+		return err
 	}
-	sum, err = HashCopy(file)
-	return sum, IsExecutable(info.Mode()), err
+	f.Executable = IsExecutable(info.Mode())
+	f.Sum, f.Marks, err = Examine(file)
+	return err
 }
 
 // IsExecutable reads a mode as git does: only the owner's bit counts.

@@ -16,9 +16,9 @@ import (
 // The expected digest was computed with sha256sum, as docs/files.md shows.
 func TestDigestVector(t *testing.T) {
 	listing := Listing{
-		{"a/run.sh", true, sha256.Sum256([]byte("#!/bin/sh\n"))},
-		{"a-b", false, sha256.Sum256(nil)},
-		{"SKILL.md", false, sha256.Sum256([]byte("Hello.\n"))},
+		{Path: "a/run.sh", Executable: true, Sum: sha256.Sum256([]byte("#!/bin/sh\n"))},
+		{Path: "a-b", Executable: false, Sum: sha256.Sum256(nil)},
+		{Path: "SKILL.md", Executable: false, Sum: sha256.Sum256([]byte("Hello.\n"))},
 	}
 	if got := listing.Digest(); got != "sha256:f56569227edff4902133c11f707f4198620d35c0558e6613296acee71b259a52" {
 		t.Errorf("got %s", got)

@@ -89,3 +89,8 @@ func SavedLike(original []byte, content string) []byte {
 	}
 	return []byte(content)
 }
+
+// Wildcard returns the regular expression for a whole text, in whose pattern * stands for anything.
+func Wildcard(pattern string) string {
+	return `\A(?s:` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + `)\z`
+}

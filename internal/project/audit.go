@@ -1,0 +1,187 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skillmoor/skillmoor/internal/audit"
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/policy"
+	"github.com/skillmoor/skillmoor/internal/sbom"
+	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/lock"
+	"github.com/skillmoor/skillmoor/registry"
+)
+
+// Audited is what Audit found. It is returned with the errors too.
+type Audited struct {
+	Skills   []AuditedSkill `json:"skills"`
+	Findings []Finding      `json:"findings"`
+}
+
+// AuditedSkill is one skill that was looked at.
+type AuditedSkill struct {
+	Name   string       `json:"name"`
+	Digest store.Digest `json:"digest"`
+	Signer string       `json:"signer,omitempty"`
+	Trust  lock.Trust   `json:"trust"`
+	// Cleared is how many findings an approval has cleared.
+	Cleared int `json:"cleared"`
+}
+
+// Finding is one thing to look at in a skill.
+type Finding struct {
+	Skill string `json:"skill"`
+	audit.Finding
+	// Location is the file in the project or, if it is not installed, in its provider.
+	Location string `json:"location"`
+}
+
+// Audit looks at the locked skills, or at those named, which may also be refs and folders.
+func (p *Project) Audit(ctx context.Context, names []string) (*Audited, error) {
+	if err := p.open(ctx, access{optional: len(names) > 0, network: registry.Lazy}); err != nil {
+		return nil, err
+	}
+	rules, err := p.policySoFar(ctx, p.manifest)
+	if err != nil {
+		return nil, err
+	}
+	specimens, err := p.specimens(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	notices := p.noticesOn(p.manifest, p.lock)
+	parts, err := registry.Each(ctx, specimens, func(s specimen) (part Audited, err error) {
+		findings, err := audit.All(s.Content, s.entry.Permissions)
+		signer, unsigned := p.checkSignature(rules, s)
+		part.Skills = []AuditedSkill{{Name: s.key, Digest: s.pin.Digest, Signer: signer, Trust: trustOf(rules, s.pin, notices[s.key], unsigned == nil)}}
+		if rules.Approves(s.pin.Digest) {
+			part.Skills[0].Cleared, findings = len(findings), nil
+		}
+		for _, f := range findings {
+			part.Findings = append(part.Findings, Finding{s.key, f, path.Join(s.folder, f.File)})
+		}
+		return part, errors.Join(err, unsigned, p.blocked(rules, s, findings))
+	})
+	all := &Audited{}
+	for _, part := range parts {
+		all.Skills, all.Findings = append(all.Skills, part.Skills...), append(all.Findings, part.Findings...)
+	}
+	return all, err
+}
+
+// trustOf returns a pin's level. signed says that its signature satisfies the policy.
+func trustOf(rules *policy.Policy, pin policy.Pin, notice registry.Notice, signed bool) lock.Trust {
+	switch trust := rules.Trust(pin); {
+	case notice.Status == registry.Quarantined:
+		return lock.Quarantined
+	case trust != lock.Verified || signed:
+		return trust
+	}
+	return lock.Discovered
+}
+
+// specimens returns the skills that some names stand for, or with none all that are locked.
+func (p *Project) specimens(ctx context.Context, names []string) (specimens []specimen, err error) {
+	var keys []string
+	ts := p.targets("", false)
+	for _, name := range names {
+		if locked, err := p.keysOf([]string{name}); err == nil && p.answers(locked[0], name) && !strings.Contains(name, "@") {
+			keys = append(keys, locked...)
+			continue
+		}
+		f, err := ts.side(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		s := specimen{key: f.key, entry: f.entry, Content: contentOf(f.pkg, f.files), folder: f.entry.Path}
+		s.entry.Claims, s.entry.Digest = lock.ClaimsOf(f.pkg.Skill, f.files), f.Digest
+		s.pin = policyPin(&lock.Manifest{Providers: ts.providers}, s.key, s.entry, f.notice())
+		specimens = append(specimens, s)
+	}
+	if len(names) > 0 && keys == nil {
+		return specimens, nil
+	}
+	if err := p.lock.Check(p.manifest); err != nil {
+		return nil, err
+	}
+	pl, err := p.plan(ctx, p.manifest, p.lock, trustStamps)
+	if err != nil {
+		return nil, err
+	}
+	wants := slices.DeleteFunc(slices.Clone(pl.wants), func(w *want) bool { return keys != nil && !slices.Contains(keys, w.key) })
+	locked, err := registry.Each(ctx, wants, func(w *want) (specimen, error) {
+		if !w.readable() {
+			return specimen{}, w.broken
+		}
+		s, err := w.specimen(pl.stepsOf(w))
+		s.entry.Claims = w.claims
+		return s, err
+	})
+	return append(locked, specimens...), err
+}
+
+// Approvals is the outcome of Approve.
+type Approvals struct {
+	Skills []Approval `json:"skills"`
+	Undone bool       `json:"undone"`
+	DryRun bool       `json:"dry_run"`
+}
+
+// Approval is one digest, and the findings that approving it clears.
+type Approval struct {
+	Name     string          `json:"name"`
+	Pin      string          `json:"pin"`
+	Digest   store.Digest    `json:"digest"`
+	Findings []audit.Finding `json:"findings"`
+}
+
+// Approve records in the policy that some skills' very content was reviewed, or takes that back.
+func (p *Project) Approve(ctx context.Context, names []string, undo, dryRun bool) (*Approvals, error) {
+	if err := p.open(ctx, access{write: !dryRun}); err != nil {
+		return nil, err
+	}
+	specimens, err := p.specimens(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	approvals, err := registry.Each(ctx, specimens, func(s specimen) (Approval, error) {
+		if undo && !slices.ContainsFunc(sortedKeys(p.manifest.Policy.Approved), func(name string) bool { return slices.Contains(p.manifest.Policy.Approved[name], s.pin.Digest) }) {
+			return Approval{}, fault.New(fault.NotFound, "%s %s is not approved in %s", s.key, s.entry.Label(), lock.ManifestFile)
+		}
+		findings, err := audit.All(s.Content, s.entry.Permissions)
+		return Approval{s.key, s.entry.Label(), s.pin.Digest, findings}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	m, err := p.manifest.Edit(func(m *lock.Manifest) {
+		for _, a := range approvals {
+			if listed := m.Policy.Approved[a.Name]; !undo && !slices.Contains(listed, a.Digest) {
+				m.Policy.Approved[a.Name] = append(slices.Clone(listed), a.Digest)
+			}
+			for name, listed := range m.Policy.Approved {
+				if rest := slices.DeleteFunc(slices.Clone(listed), func(d store.Digest) bool { return undo && d == a.Digest }); len(rest) == 0 {
+					delete(m.Policy.Approved, name)
+				} else {
+					m.Policy.Approved[name] = rest
+				}
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Approvals{approvals, undo, dryRun}, p.saveFiles(m, p.lock, dryRun)
+}
+
+// SBOM describes the lock in CycloneDX.
+func (p *Project) SBOM(ctx context.Context) (*sbom.BOM, error) {
+	if _, err := p.openLocked(ctx, nil); err != nil {
+		return nil, err
+	}
+	return sbom.Of(p.lock), nil
+}

@@ -1,0 +1,6 @@
+//go:build !gc || go1.27
+
+package skip
+
+// Run has nothing to do.
+func Run() {}
