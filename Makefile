@@ -24,7 +24,7 @@ demo: build
 test:
 	go test $(RACE) ./...
 
-# It needs gitea, sshd, git-lfs, curl, jq, goreleaser, actionlint and Node.js 22 or newer; .ci/run installs them.
+# It needs gitea, sshd, git-lfs, curl, jq, goreleaser, actionlint, cosign and Node.js 22 or newer; .ci/run installs them.
 test-hosts: dist
 	npm install --prefix bin/peers --silent --ignore-scripts --no-audit --no-fund --no-update-notifier skills@1.7.4 @sentry/dotagents@1.19.0
 	go test -count=1 -tags hosts -run TestHosts ./cmd/skillmoor $(ARGS)

@@ -23,4 +23,9 @@ if $ignored || ! $committed; then
 		exit 4
 	fi
 fi
-skillmoor verify --online
+
+# A pull request is judged by its base's policy too. A shallow checkout lacks that commit.
+if [ -n "${BASE:-}" ]; then
+	git cat-file -e "$BASE^{commit}" 2>/dev/null || git fetch --quiet --no-tags --depth 1 -- origin "$BASE"
+fi
+skillmoor verify --online --format github ${BASE:+--base "$BASE"}

@@ -32,6 +32,7 @@ runs:
     - shell: bash
       working-directory: ${{ inputs.project }}
       env:
+        BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
         SKILLMOOR_TOKEN: ${{ inputs.token || env.SKILLMOOR_TOKEN }}
         SKILLMOOR_TOKEN_HOST: ${{ inputs.token && inputs.token-host || env.SKILLMOOR_TOKEN_HOST }}
       run: bash "$GITHUB_ACTION_PATH/action.sh"

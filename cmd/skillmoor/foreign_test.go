@@ -95,3 +95,8 @@ func repack(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Check(errors.Join(zipped.Close(), os.WriteFile(ts.MkAbs(args[1]), out.Bytes(), 0o644)))
 }
+
+// keys NAME writes fixtures.Keys in $WORK.
+func keys(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(fixtures.Keys(inWork(ts, args[0])))
+}

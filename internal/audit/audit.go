@@ -42,10 +42,10 @@ type Content struct {
 // mostPerFile bounds the findings of one rule in one file.
 const mostPerFile = 20
 
-// isProse reports whether an agent reads a file as text, whatever bytes it has.
-func isProse(name string) bool {
-	return slices.Contains([]string{".md", ".mdx", ".markdown", ".txt"}, strings.ToLower(path.Ext(name)))
-}
+var textTypes = strings.Fields(".md .mdx .markdown .txt .html .json .yaml .yml .toml .sh .bash .py .js .mjs .cjs .ts .rb .pl .ps1")
+
+// isText reports whether an agent, or an interpreter, reads a file as text whatever bytes it has.
+func isText(name string) bool { return slices.Contains(textTypes, strings.ToLower(path.Ext(name))) }
 
 // Hidden returns the blocking findings. It reads only the files whose marks call for it.
 func Hidden(c Content) (findings []Finding, err error) {
@@ -53,7 +53,7 @@ func Hidden(c Content) (findings []Finding, err error) {
 		if why := hiddenIn(f.Path); why != "" {
 			findings = append(findings, Finding{"hidden-text", Blocking, f.Path, 0, "its name holds " + why})
 		}
-		if f.Marks&store.Invisible == 0 && (f.Marks&store.Binary == 0 || !isProse(f.Path)) {
+		if f.Marks&store.Invisible == 0 && (f.Marks&store.Binary == 0 || !isText(f.Path)) {
 			continue
 		}
 		data, err := c.Read(f.Path)
@@ -89,7 +89,7 @@ func All(c Content, permissions []string) ([]Finding, error) {
 		return nil, err
 	}
 	for _, f := range c.Files {
-		if f.Marks&store.Binary != 0 && !isProse(f.Path) {
+		if f.Marks&store.Binary != 0 && !isText(f.Path) {
 			findings = append(findings, binary(f)...)
 			continue
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -152,6 +154,12 @@ func (p *Project) checkUnmanaged(rules *policy.Policy, pl *plan) error {
 	_, everywhere, err := p.installedFolders()
 	if err != nil {
 		return err
+	}
+	others, _ := fs.Glob(os.DirFS(p.root), ".*/skills") // many agents also read a folder of their own name
+	for _, name := range others {
+		if dir, err := p.inside(name); err == nil {
+			everywhere[dir] = name
+		}
 	}
 	labels, err := p.unmanaged(pl, sortedKeys(everywhere)...)
 	errs := []error{err}
