@@ -31,6 +31,9 @@ func TestSBOMIsValidCycloneDXAndTheSameForTheSameLock(t *testing.T) {
 	second, _ := w.command("elsewhere", "sbom").Output()
 
 	load := func(address *url.URL) (schema *jsonschema.Schema, err error) {
+		if strings.Contains(address.Path, "jsf-") { // the module lacks the schema of a document's signature, and ours has none
+			return schema, json.Unmarshal([]byte(`{"definitions": {"signature": false}}`), &schema)
+		}
 		data, err := os.ReadFile(filepath.Join(w.module("github.com/CycloneDX/cyclonedx-go"), "schema", path.Base(address.Path)))
 		w.check(err)
 		return schema, json.Unmarshal(data, &schema)
