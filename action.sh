@@ -2,6 +2,9 @@
 # The GitHub Action's work, in the project's folder.
 set -euo pipefail
 
+# Otherwise a pull request could have a project further up verified in this one's place.
+[ -f skills.toml ] || { echo "error: there is no skills.toml in $PWD" >&2; exit 2; }
+
 folders=$(skillmoor list --json | jq -r '.data.skills[].folders[]' | tr -d '\r') || { skillmoor list; exit 1; }
 committed=false ignored=false
 while IFS= read -r folder; do

@@ -28,6 +28,9 @@ type Policy struct {
 	MinimumTrust     Trust    `toml:"minimum_trust"`
 	RequireSignature bool     `toml:"require_signature"`
 	DenyUnmanaged    bool     `toml:"deny_unmanaged"`
+	// DenyRead and DenyWrite are paths that no skill's scripts may reach.
+	DenyRead  []string `toml:"deny_read"`
+	DenyWrite []string `toml:"deny_write"`
 	// Signers are keyed by provider.
 	Signers map[string]Signer `toml:"signers"`
 	// Approved are reviewed digests. The names that they are listed under are only for people.
@@ -88,6 +91,11 @@ func ParsePolicy(name string, data []byte) (*Policy, error) {
 	} else if raw.Policy.Extends != nil {
 		return nil, raw.Policy.ErrorAt([]string{"extends"}, "a policy-pack cannot extend another").WithHint("have the project extend both")
 	}
+	for _, name := range sortedKeys(raw.Policy.Signers) {
+		if raw.Policy.Signers[name].Source == "" { // a project could give the provider another name
+			return nil, raw.Policy.ErrorAt([]string{"signers", name}, "the signer %s needs a source, since it is in a pack", name).WithHint(`add one such as source = "github.com/acme/*"`)
+		}
+	}
 	return &raw.Policy, nil
 }
 
@@ -96,7 +104,7 @@ func policyKeys(table toml.Key) []string {
 	case 0:
 		return []string{"policy"}
 	case 1:
-		return strings.Fields("extends allow_sources allow_licenses deny_licenses deny_permissions channels minimum_trust require_signature deny_unmanaged signers approved")
+		return strings.Fields("extends allow_sources allow_licenses deny_licenses deny_permissions deny_read deny_write channels minimum_trust require_signature deny_unmanaged signers approved")
 	}
 	return strings.Fields("key root identity issuer trusted_root source")
 }
@@ -127,6 +135,9 @@ func (p *Policy) settle(f file, meta toml.MetaData) error {
 			if *file != "" {
 				*file = path.Clean(strings.ReplaceAll(*file, `\`, "/"))
 			}
+			if path.IsAbs(*file) || strings.HasPrefix(*file, "~") {
+				return p.ErrorAt([]string{"signers", name}, "the file of the signer %s must be given by a relative path", name).WithHint("copy it into the repository, so that everyone has it")
+			}
 		}
 		p.Signers[name] = s
 	}
@@ -137,6 +148,6 @@ func (p *Policy) settle(f file, meta toml.MetaData) error {
 func (p *Policy) Lists() map[string][]string {
 	return map[string][]string{
 		"extends": p.Extends, "allow_sources": p.AllowSources, "allow_licenses": p.AllowLicenses, "deny_licenses": p.DenyLicenses,
-		"deny_permissions": p.DenyPermissions, "channels": p.Channels,
+		"deny_permissions": p.DenyPermissions, "deny_read": p.DenyRead, "deny_write": p.DenyWrite, "channels": p.Channels,
 	}
 }

@@ -62,11 +62,24 @@ func (s *Snapshot) validate(p *place) (findings []skill.Finding, err error) {
 		findings = append(findings, checkManifest(offer)...)
 		_, err = offer.Listing()
 	}
+	if err == nil && offer.Kind == skill.KindPolicyPack {
+		err = s.checkPolicy(path.Join(dir, lock.PolicyFile))
+	}
 	refused, err := findingOf(s.explain(err))
 	// What cannot be read at all has usually been found above.
 	return append(findings, slices.DeleteFunc(refused, func(f skill.Finding) bool {
 		return slices.ContainsFunc(findings, func(known skill.Finding) bool { return known.File == f.File && known.Line == f.Line })
 	})...), err
+}
+
+func (s *Snapshot) checkPolicy(file string) error {
+	data, err := s.ReadFile(file)
+	if err == nil && data == nil {
+		return fault.New(fault.ManifestInvalid, "a policy-pack needs this file, with a [policy] table").At(file, 0)
+	} else if err == nil {
+		_, err = lock.ParsePolicy(file, data)
+	}
+	return err
 }
 
 func (s *Snapshot) checkMarkdown(dir string, manifest node) ([]skill.Finding, error) {

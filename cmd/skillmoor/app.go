@@ -39,7 +39,7 @@ func commands() []*cli.Command {
 		markCommand("deprecate", "Have releases warn whoever uses them", registry.Deprecated),
 		markCommand("yank", "Keep releases from being newly chosen", registry.Yanked),
 		markCommand("quarantine", "Have releases refused, even from a lock", registry.Quarantined), signCommand(),
-		auditCommand(), approveCommand(), sbomCommand(), trustedRootCommand(),
+		auditCommand(), approveCommand(), sbomCommand(), trustedRootCommand(), sandboxCommand(), runCommand(),
 		importCommand(), bundleCommand(), mcpCommand(), doctorCommand(), completionCommand(), schemaCommand(), versionCommand(),
 	}
 }

@@ -156,7 +156,7 @@ func argumentValues(ctx context.Context, r *library.Reader, command, typed strin
 		return schemas.Names()
 	case "provider remove":
 		return r.Names(ctx).Providers
-	case "remove", "verify", "outdated", "update", "tree", "why", "activate", "deactivate", "unlink":
+	case "remove", "verify", "outdated", "update", "tree", "why", "activate", "deactivate", "unlink", "run", "sandbox check":
 		return r.Names(ctx).Skills
 	case "audit", "approve", "info", "fetch", "check", "diff", "resolve":
 		values = r.Names(ctx).Skills

@@ -12,9 +12,11 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/quickstart"
 	"github.com/skillmoor/skillmoor/internal/quickstart/skip"
+	"github.com/skillmoor/skillmoor/sandbox"
 )
 
 func main() {
+	sandbox.Main()
 	quickstart.PutOff = skip.Run
 
 	// Untouched, this takes no memory. It puts off the first collection, which a short

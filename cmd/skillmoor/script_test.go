@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -47,6 +48,12 @@ func TestScripts(t *testing.T) {
 func scripts(dir string, vars ...string) testscript.Params {
 	return testscript.Params{
 		Dir: dir, UpdateScripts: *update,
+		Condition: func(name string) (bool, error) {
+			if name != "sandbox" {
+				return false, errors.ErrUnsupported
+			}
+			return canConfine(), nil
+		},
 		Setup: func(env *testscript.Env) error {
 			for _, name := range []string{"GIT", "OTHER"} {
 				server, err := fixtures.Serve(env.WorkDir, fixtures.Settings{Filters: true})
@@ -70,6 +77,14 @@ func scripts(dir string, vars ...string) testscript.Params {
 		},
 	}
 }
+
+// canConfine reports whether this machine has what run needs. The project's own CI must.
+var canConfine = sync.OnceValue(func() bool {
+	cmd := exec.Command("skillmoor", "doctor")
+	cmd.Dir, cmd.Env = os.TempDir(), []string{"SKILLMOOR_CACHE_DIR=" + os.DevNull, "GORACE=atexit_sleep_ms=0"}
+	out, _ := cmd.Output()
+	return regexp.MustCompile(`(?m)^ok +sandbox`).Match(out) || os.Getenv("SKILLMOOR_MUST_CONFINE") != ""
+})
 
 // exits STATUS ARGS... runs skillmoor, which must exit with that status.
 func exits(ts *testscript.TestScript, _ bool, args []string) {

@@ -25,7 +25,7 @@ func auditCommand() *cli.Command {
 			showAudited, func(a *project.Audited) (notes []annotation) {
 				for _, f := range a.Findings {
 					if f.Severity != audit.Blocking { // those are among the errors
-						notes = append(notes, annotation{"warning", f.Rule, f.Skill + ": " + f.Message, f.Location, f.Line})
+						notes = append(notes, annotation{"warning", f.Rule, text.Escape(f.Skill + ": " + f.Message), f.Location, f.Line})
 					}
 				}
 				return notes

@@ -60,10 +60,10 @@ func Hidden(c Content) (findings []Finding, err error) {
 		if err != nil {
 			return nil, err
 		}
-		content := text.Decode(data)
-		found := eachLine(Finding{Rule: "hidden-text", Severity: Blocking, File: f.Path}, content, hiddenIn)
-		if found == nil && len(data) > 0 && data[0] >= 0xfe { // it says that it is UTF-16, but not every reader believes that
-			found = eachLine(Finding{Rule: "hidden-text", Severity: Blocking, File: f.Path}, string(data), hiddenIn)
+		like := Finding{Rule: "hidden-text", Severity: Blocking, File: f.Path}
+		found := eachLine(like, string(data), hiddenIn)
+		if found == nil && len(data) > 0 && data[0] >= 0xfe { // it says that it is UTF-16, which some readers believe
+			found = eachLine(like, text.Decode(data), hiddenIn)
 		}
 		findings = append(findings, found...)
 	}
@@ -100,6 +100,13 @@ func All(c Content, permissions []string) ([]Finding, error) {
 		findings = slices.Concat(findings, downloads(f.Path, data), privateKeys(f.Path, data))
 		if skill.Defines(f.Path) || strings.EqualFold(f.Path, skill.PluginFile) {
 			findings = append(findings, powers(f.Path, text.Decode(data), permissions)...)
+		} else if skill.IsMarkdown(path.Base(f.Path)) { // some agents load a nested skill too
+			if nested, err := skill.Read("nested", map[string][]byte{skill.Markdown: data}); err == nil {
+				for _, found := range powers(skill.Markdown, text.Decode(data), nested.Grants(nil)) {
+					found.File = f.Path
+					findings = append(findings, found)
+				}
+			}
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })

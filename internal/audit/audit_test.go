@@ -23,6 +23,8 @@ func TestEachRuleFindsItsKindAndNothingOrdinary(t *testing.T) {
 		{"a.md", "\x00\nA NUL does not make it binary\U000E0068", "hidden-text:2"},
 		{"a.py", "\x00\nnor does it hide a script\U000E0068", "hidden-text:2"},
 		{"a.md", "\xff\xfea\x00\x40\xdb\x68\xdc", "hidden-text:1"},
+		{"a.md", "a\uFE0F\U000E0151\U000E0152", "hidden-text:1"},
+		{"inner/SKILL.md", "Now:\n!`id`", "autorun:2"},
 		{"gpj.\u202Eexe", "Text.", "hidden-text:0"},
 
 		{"a.md", "❤️ 👩‍👩‍👧‍👦 🏳️‍🌈 1️⃣2️⃣3️⃣4️⃣5️⃣ " + flag("gbsct"), ""},

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/skillmoor/skillmoor/internal/store"
 )
 
 const (
@@ -34,7 +36,7 @@ func isRightToLeft(r rune) bool {
 
 // hiddenIn says what a line hides from a reviewer, or nothing.
 func hiddenIn(line string) string {
-	if !strings.ContainsFunc(line, func(r rune) bool { return r >= utf8.RuneSelf }) {
+	if !store.HoldsInvisible([]byte(line)) {
 		return ""
 	}
 	runes := []rune(flags.Replace(line))
@@ -45,7 +47,7 @@ func hiddenIn(line string) string {
 	if why := reordering(runes); why != "" {
 		return why
 	}
-	selectors, invisibles, stray := 0, 0, 0
+	selectors, invisibles := 0, 0
 	for i, r := range runes {
 		if selectors++; !isSelector(r) {
 			selectors = 0
@@ -53,13 +55,12 @@ func hiddenIn(line string) string {
 		if invisibles++; !isSelector(r) && !isZeroWidth(r) {
 			invisibles = 0
 		}
-		// Spread out, one after each letter, they carry as much. Only emoji, symbols and ideographs have variants.
-		if selectors == 1 && r != 0xFE0F && r != 0xFE0E && (i == 0 || !unicode.In(runes[i-1], unicode.Han, unicode.Sm, unicode.Myanmar, unicode.P) || runes[i-1] < utf8.RuneSelf) {
-			stray++
-		}
+		// Spread out, they carry as much. Emoji have their two; of the others, only one may follow a symbol or an ideograph.
+		stray := selectors > 0 && r != 0xFE0F && r != 0xFE0E &&
+			(i == 0 || runes[i-1] < utf8.RuneSelf || !unicode.In(runes[i-1], unicode.Han, unicode.Sm, unicode.Myanmar, unicode.P) || r > 0xFFFF && !unicode.Is(unicode.Han, runes[i-1]))
 		switch {
-		case selectors >= selectorRun || stray >= selectorRun:
-			return "a run of variation selectors, which can carry invisible text"
+		case selectors >= selectorRun || stray:
+			return "variation selectors in a run, or out of place, which can carry invisible text"
 		case invisibles >= zeroWidthRun:
 			return "a run of zero-width characters, which can carry invisible text"
 		}

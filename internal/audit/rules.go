@@ -34,32 +34,34 @@ var (
 	privateKey = text.Pattern(`\A(?: BLOCK)?-----(?:\s|\\[rn]|[\w-]+: .*)*[A-Za-z0-9+/]{60}`)
 )
 
-// near calls look with the place of each of some words, which is far quicker than a pattern over the whole file.
-func near(like Finding, data []byte, words []string, look func(at int) bool) (findings []Finding) {
+// near calls look once for each line that has one of some words, with where the word ends and the
+// line starts and ends. That is far quicker than a pattern over the whole file.
+func near(like Finding, data []byte, words []string, look func(at, start, end int) bool) (findings []Finding) {
 	for _, word := range words {
+		like.Line = 1
 		for from := 0; len(findings) < mostPerFile; {
-			at := bytes.Index(data[from:], []byte(word))
-			if at < 0 {
+			found := bytes.Index(data[from:], []byte(word))
+			if found < 0 {
 				break
 			}
-			if from += at + len(word); look(from) {
-				if like.Line = 1 + bytes.Count(data[:from], []byte("\n")); !slices.Contains(findings, like) {
-					findings = append(findings, like)
-				}
+			at := from + found + len(word)
+			start, end := bytes.LastIndexByte(data[:at], '\n')+1, at
+			for end < len(data) && (data[end] != '\n' || data[end-1] == '\\') { // a backslash carries a line on
+				end++
 			}
+			if like.Line += bytes.Count(data[from:at], []byte("\n")); look(at, start, end) && !slices.Contains(findings, like) {
+				findings = append(findings, like)
+			}
+			like.Line, from = like.Line+bytes.Count(data[at:end], []byte("\n")), end
 		}
 	}
 	return findings
 }
 
 func downloads(file string, data []byte) []Finding {
-	const reach = 500
-	matches := func(pattern func() *regexp.Regexp) func(int) bool {
-		return func(at int) bool {
-			before, after := data[max(at-reach, 0):at], bytes.ReplaceAll(data[at:min(at+reach, len(data))], []byte("\\\n"), []byte(" "))
-			after, _, _ = bytes.Cut(after, []byte("\n"))
-			line := slices.Concat(before[bytes.LastIndexByte(before, '\n')+1:], after)
-			return bytes.ContainsAny(line, "|(") && pattern().Match(line)
+	matches := func(pattern func() *regexp.Regexp) func(int, int, int) bool {
+		return func(_, start, end int) bool {
+			return bytes.ContainsAny(data[start:end], "|(") && pattern().Match(bytes.ReplaceAll(data[start:end], []byte("\\\n"), []byte(" ")))
 		}
 	}
 	like := Finding{"piped-download", Reported, file, 0, "a download is run by a shell, so what runs is not pinned"}
@@ -67,7 +69,7 @@ func downloads(file string, data []byte) []Finding {
 }
 
 func privateKeys(file string, data []byte) []Finding {
-	return near(Finding{"private-key", Reported, file, 0, "a private key is committed"}, data, []string{"PRIVATE KEY"}, func(at int) bool {
+	return near(Finding{"private-key", Reported, file, 0, "a private key is committed"}, data, []string{"PRIVATE KEY"}, func(at, _, _ int) bool {
 		return privateKey().Match(data[at:min(at+500, len(data))])
 	})
 }

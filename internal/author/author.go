@@ -20,6 +20,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/tomldoc"
+	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 )
 
@@ -76,8 +77,11 @@ func New(dir, description string, kind skill.Kind, dryRun bool) (*Created, error
 	}
 
 	files := map[string]string{skill.Markdown: markdown, skill.TOML: fmt.Sprintf(manifest, kind)}
-	if kind == skill.KindBundle { // it is only its dependencies
+	if kind == skill.KindBundle || kind == skill.KindPolicyPack { // no agent reads these
 		files = map[string]string{skill.TOML: strings.Replace(files[skill.TOML], "\n", "\ndescription = "+tomldoc.String(description)+"\n", 1)}
+	}
+	if kind == skill.KindPolicyPack {
+		files[lock.PolicyFile] = "[policy]\n# allow_sources = [\"github.com/acme/*\"]\n"
 	}
 	created := &Created{Name: name, Dir: dir, Files: slices.Sorted(maps.Keys(files)), DryRun: dryRun}
 	if dryRun {

@@ -106,6 +106,9 @@ func (r *Reader) serve(ctx context.Context, pin project.Pin) (*Served, error) {
 	if pin.Notice.Status == registry.Quarantined {
 		return nil, quarantined(pkg)
 	}
+	if err := r.current.Admit(pkg); err != nil {
+		return nil, err
+	}
 	return &Served{pkg}, nil
 }
 

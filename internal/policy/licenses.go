@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,7 +54,7 @@ func (l *Layer) deniedLicense(license string) (key, why string) {
 		if why = "its licence, " + strconv.Quote(license) + ", is not an SPDX expression"; license == "" {
 			why = "it gives no licence"
 		}
-		if slices.ContainsFunc(l.DenyLicenses, func(id string) bool { return id == noAssertion || slices.Contains(wordsOf(license), family(id)) }) {
+		if slices.ContainsFunc(l.DenyLicenses, func(id string) bool { return id == noAssertion || mentions(license, id) }) {
 			return "deny_licenses", why
 		} else if l.AllowLicenses != nil && !slices.Contains(l.AllowLicenses, noAssertion) {
 			return "allow_licenses", why
@@ -73,11 +74,10 @@ func (l *Layer) deniedLicense(license string) (key, why string) {
 	return "", ""
 }
 
-func wordsOf(freeText string) (words []string) {
-	for word := range strings.FieldsSeq(freeText) {
-		words = append(words, family(strings.Trim(word, `.,;:()"`)))
-	}
-	return words
+// mentions reports whether free text names a licence, as GPLv3 names GPL-3.0-only.
+func mentions(freeText, id string) bool {
+	name := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSuffix(family(id), ".0")), "-", `[\s,-]*(?:license\W*)?(?:v|version )?`)
+	return regexp.MustCompile(`(?i)\b` + name + `\b`).MatchString(freeText)
 }
 
 func satisfies(expression string, ids []string) bool {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/source"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/lock"
@@ -21,6 +22,9 @@ type Layer struct {
 	*lock.Policy
 	// Name is what messages call it. Pack is the key of the policy-pack that it is from, if any.
 	Name, Pack string
+
+	// From is where that pack is locked to.
+	From source.Source
 
 	rules    []*Rule
 	approved map[store.Digest]bool
@@ -45,6 +49,7 @@ type Pin struct {
 	Key string
 	// Source is zero for a skill of the project's own, which only the rule on permissions is about.
 	Source      source.Source
+	Kind        skill.Kind
 	Digest      store.Digest
 	License     string
 	Permissions []string // with those that the project grants
@@ -53,7 +58,9 @@ type Pin struct {
 
 // over returns the layers that a pin must satisfy. A pack cannot vouch for itself, so only the project judges those it extends.
 func (p *Policy) over(pin Pin) []*Layer {
-	if slices.ContainsFunc(p.Layers, func(l *Layer) bool { return l.Pack == pin.Key && pin.Key != "" }) {
+	if slices.ContainsFunc(p.Layers, func(l *Layer) bool {
+		return l.Pack == pin.Key && pin.Kind == skill.KindPolicyPack && l.From.Same(pin.Source)
+	}) {
 		return slices.DeleteFunc(slices.Clone(p.Layers), func(l *Layer) bool { return l.Pack != "" })
 	}
 	return p.Layers
@@ -105,11 +112,14 @@ func (p *Policy) Judge(pin Pin) (violations []Violation) {
 			continue
 		}
 		forbid("allow_sources", l.deniedSource(pin.Source))
-		forbid(l.deniedLicense(pin.License))
+		believed := p.believedBy(l)
+		// Whoever reviewed a skill has read a licence that no program can.
+		if key, why := l.deniedLicense(pin.License); why != "" && (key != "allow_licenses" || IsSPDX(pin.License) || !believed.Approves(pin.Digest)) {
+			forbid(key, why).Approvable = key == "allow_licenses" && !IsSPDX(pin.License) && l.Pack == ""
+		}
 		if l.Channels != nil && !slices.ContainsFunc(l.Channels, func(c string) bool { return strings.EqualFold(c, pin.Channel) }) {
 			forbid("channels", "it is on the channel "+pin.Channel)
 		}
-		believed := p.believedBy(l)
 		if l.RequireSignature && len(believed.Rules(pin)) == 0 {
 			v := forbid("require_signature", "nobody is named who must sign it")
 			v.Code, v.Hint = fault.SignatureInvalid, "name its signer under [policy.signers] in "+l.Name
@@ -129,6 +139,11 @@ func (p *Policy) CheckSource(src source.Source) error {
 		}
 	}
 	return nil
+}
+
+// LimitsChannels reports whether a pin's channel matters.
+func (p *Policy) LimitsChannels() bool {
+	return slices.ContainsFunc(p.Layers, func(l *Layer) bool { return l.Channels != nil })
 }
 
 // DeniesUnmanaged returns the name of a layer that forbids skills which skillmoor does not manage, or nothing.

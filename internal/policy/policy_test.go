@@ -30,13 +30,15 @@ func TestRulesAllowWhatTheySayAndNoMore(t *testing.T) {
 		{`allow_licenses = ["NOASSERTION"]`, []Pin{licensed(""), licensed("See LICENSE.txt")}, []Pin{licensed("MIT")}},
 		{`deny_licenses = ["GPL-3.0-only"]`,
 			[]Pin{licensed(""), licensed("MIT OR GPL-3.0-only"), licensed("LGPL-3.0-only"), licensed("Apache-2.0 WITH LLVM-exception")},
-			[]Pin{licensed("GPL-3.0"), licensed("GPL-3.0-or-later"), licensed("MIT AND GPL-3.0+"), licensed("GPL-3.0 (see LICENSE)")}},
+			[]Pin{licensed("GPL-3.0"), licensed("GPL-3.0-or-later"), licensed("MIT AND GPL-3.0+"), licensed("GPL-3.0 (see LICENSE)"), licensed("GPLv3")}},
 		{"allow_licenses = ['GPL-3.0-only']\ndeny_licenses = ['GPL-3.0-only']", nil, []Pin{licensed("MIT OR GPL-3.0-only")}},
 		{`deny_permissions = ["network", "autorun:hooks"]`, []Pin{with("autorun:plugin")}, []Pin{with("network:a.example"), with("autorun:hooks")}},
-		{`deny_permissions = ["network:*.evil.example"]`, []Pin{with("network:evil.example.org")}, []Pin{with("network:*"), with("network:A.Evil.example:443"), with("network:*.example")}},
+		{`deny_permissions = ["network:*.evil.example"]`, []Pin{with("network:evil.example.org")}, []Pin{with("network:*"), with("network:A.Evil.example:443"), with("network:*.example"), with("network:https://a.evil.example./x"), with("tool:WebFetch")}},
 		{`deny_permissions = ["read:secrets/**"]`,
 			[]Pin{with("read:src/**"), with("read:*.md"), with("write:secrets/a")},
 			[]Pin{with("read:**"), with("read:**/*.md"), with("read:./src/../secrets/a"), with("read:{src,secrets}/*"), with("read:secrets"), with("read:.")}},
+		{`deny_permissions = ["shell:curl *"]`, []Pin{with("tool:Bash(git:*)")}, []Pin{with("tool:Bash"), with("tool:Bash(curl:*)")}},
+		{`allow_sources = ["github.com/acme"]`, []Pin{from("acme/a")}, []Pin{from("acme2/a")}},
 		{`deny_permissions = ["tool:Bash(rm *)"]`, []Pin{with("tool:Bash(git:*)"), with("tool:BashOutput")}, []Pin{with("tool:Bash"), with("tool:Bash(rm:*)"), with("tool:*")}},
 	} {
 		table, err := lock.ParsePolicy("test", []byte("[policy]\n"+c.rule))

@@ -42,13 +42,11 @@ func (l *Layer) addRule(name string, providers map[string]lock.Provider, read fu
 	switch provider, known := providers[name]; {
 	case s.Source != "":
 		if !validPattern(s.Source) {
-			return l.ErrorAt(at, "%q is not a pattern of URLs", s.Source)
+			return l.ErrorAt(at, "%q is not a pattern of URLs", s.Source).WithHint("start with the host, as in github.com/acme/*")
 		}
 		rule.covers = func(src source.Source) bool { return matchesPlace(s.Source, src) }
 	case known:
 		rule.covers = provider.Source.Same
-	case l.Pack != "": // a project need not have all of an organisation's providers
-		return nil
 	default:
 		return l.ErrorAt(at, "%s has a signer, but is not under [providers]", name).
 			WithHint("%s", text.Suggest(name, slices.Collect(maps.Keys(providers)), "skillmoor provider add "+text.Arg(name)+" URL"))
@@ -61,7 +59,7 @@ func (l *Layer) addRule(name string, providers map[string]lock.Provider, read fu
 		} else if data == nil {
 			return l.ErrorAt(at, "the signer of %s names the file %s, which does not exist", name, file).WithHint("its path starts from the folder of %s", l.Name)
 		}
-		rule.says = fmt.Sprintf("%s (%.19s)", file, store.DigestOf([]byte(text.Decode(data))))
+		rule.says = fmt.Sprintf("%s (a file with the digest %.19s)", file, store.DigestOf([]byte(text.Decode(data))))
 	}
 	switch {
 	case s.Key != "":

@@ -23,13 +23,15 @@ func placeOf(pattern string) string {
 	return strings.TrimSuffix(strings.TrimRight(place, "/"), ".git")
 }
 
+// validPattern refuses one with no host, which would match nothing and say nothing.
 func validPattern(pattern string) bool {
-	return placeOf(pattern) != "" && doublestar.ValidatePattern(placeOf(pattern))
+	host, _, _ := strings.Cut(placeOf(pattern), "/")
+	return placeOf(pattern) != "" && doublestar.ValidatePattern(placeOf(pattern)) && (host == "" || host == "localhost" || strings.ContainsAny(host, ".*") || strings.Contains(pattern, ":"))
 }
 
-// matchesPlace goes by host and path alone, as a server would read them.
+// matchesPlace goes by host and path alone, as a server would read them. A pattern takes in all that is below a match.
 func matchesPlace(pattern string, src source.Source) bool {
-	return doublestar.MatchUnvalidated(placeOf(pattern), strings.TrimSuffix(path.Clean(strings.ToLower(src.Identity())), ".git"))
+	return doublestar.MatchUnvalidated(placeOf(pattern)+"/**", strings.TrimSuffix(path.Clean(strings.ToLower(src.Identity())), ".git"))
 }
 
 func (l *Layer) checkSources() error {

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -8,8 +9,11 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/gitcmd"
+	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/lock"
 )
+
+var blobHeader = text.Pattern(`^[0-9a-f]+ blob \d+$`)
 
 // editionAt returns the project's files at a git revision. They are empty where it had none.
 func (p *Project) editionAt(ctx context.Context, revision string) (edition, error) {
@@ -18,12 +22,14 @@ func (p *Project) editionAt(ctx context.Context, revision string) (edition, erro
 	if err != nil {
 		return edition{}, fault.New(fault.Usage, "git has no commit %s here: %v", revision, err).WithHint("in a shallow clone, fetch the base first")
 	}
+	prefix, _ := git.Line(ctx, "rev-parse", "--show-prefix") // it has just answered
 	e := edition{lock: &lock.Lock{}, at: " at " + revision}
 	e.read = func(name string) ([]byte, error) {
-		if listed, err := git.Line(ctx, "ls-tree", commit, "--", gitcmd.Literal(name)); listed == "" {
-			return nil, err
+		answer, err := git.Output(ctx, []byte(commit+":"+path.Join(prefix, name)+"\n"), "cat-file", "--batch", "--follow-symlinks")
+		if header, content, _ := bytes.Cut(answer, []byte("\n")); blobHeader().Match(header) {
+			return bytes.TrimSuffix(content, []byte("\n")), err
 		}
-		return git.Output(ctx, nil, "cat-file", "blob", commit+":./"+path.Clean(name))
+		return nil, err
 	}
 	manifestData, manifestErr := e.read(lock.ManifestFile)
 	lockData, lockErr := e.read(lock.LockFile)

@@ -16,6 +16,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/registry"
+	"github.com/skillmoor/skillmoor/sandbox"
 )
 
 // Diagnosis is what Doctor found. It is returned with the errors too.
@@ -55,6 +56,11 @@ func (p *Project) Doctor(ctx context.Context) (*Diagnosis, error) {
 		d.note("token", gitfetch.TokenVariable+" is set, and so is its host", gitfetch.CheckToken())
 	}
 	d.checkCache()
+	if enforced, err := sandbox.Probe(); err != nil { // all but run works without it
+		d.Checks = append(d.Checks, Checkup{"sandbox", "warning", err.Error(), fault.List(explainCell(err))[0].Hint})
+	} else {
+		d.note("sandbox", enforced, nil)
+	}
 	switch err := p.open(ctx, access{optional: true}); {
 	case err != nil:
 		d.note("project", "", err)

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,9 @@ import (
 	"github.com/skillmoor/skillmoor/internal/audit"
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/policy"
+	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 )
 
@@ -22,8 +25,12 @@ func (p *Project) enforce(ctx context.Context, pl *plan, concerns func(key strin
 	if err != nil {
 		return err
 	}
-	newRules := slices.ContainsFunc(pl.manifest.Policy.Extends, func(key string) bool { return p.lock.Skills[key].Digest != pl.lock.Skills[key].Digest })
-	notices := p.noticesOn(pl.manifest, pl.lock)
+	p.newPacks = p.movedPacks(pl.manifest, pl.lock)
+	newRules := len(p.newPacks) > 0
+	notices, err := p.noticesUnder(ctx, rules, pl)
+	if err != nil {
+		return err
+	}
 	reviews, errs := registry.EachAlone(ctx, pl.wants, func(w *want) (review, error) {
 		if !w.readable() {
 			return review{}, nil
@@ -33,25 +40,71 @@ func (p *Project) enforce(ctx context.Context, pl *plan, concerns func(key strin
 		}
 		return p.review(rules, w, pl.stepsOf(w), concerns(w.key) || newRules)
 	})
-	var lines []string
+	confirm := surprises{lines: p.packChanges(ctx, rules, pl.manifest)}
 	for i, w := range pl.wants {
 		written := slices.ContainsFunc(pl.stepsOf(w), func(s *step) bool { return s.action() == Restored && !s.blocked() })
-		if isRefusal(errs[i]) && !concerns(w.key) && !newRules && !written {
+		leaving := pl.manifest.Skills[w.key].Inactive && !p.manifest.Skills[w.key].Inactive && p.lock.Skills[w.key].Equal(w.entry)
+		if isRefusal(errs[i]) && (!concerns(w.key) || leaving) && !newRules && !written {
 			p.warn(fault.Warn("policy", "%s", fault.List(errs[i])[0].Headline()))
 			errs[i] = nil
 		}
 		if !options.adopt || slices.ContainsFunc(pl.stepsOf(w), func(s *step) bool { return s.state == Missing }) { // what is taken over runs already
-			lines = append(lines, reviews[i].confirm...)
+			if confirm.lines = append(confirm.lines, reviews[i].confirm...); reviews[i].confirm != nil {
+				confirm.review = cmp.Or(confirm.review, p.commandOn("audit", w.entry))
+			}
 		}
 		p.warn(reviews[i].warnings...)
 	}
 	if slices.ContainsFunc(pl.wants, func(w *want) bool { return concerns(w.key) }) && pl.steps != nil {
-		errs = append(errs, p.checkUnmanaged(rules, pl))
+		errs = append(errs, p.checkUnmanaged(ctx, rules, pl))
 	}
 	if err := errors.Join(append(errs, context.Cause(ctx))...); err != nil {
 		return err
 	}
-	return p.checkPins(pl.lock, lines, options)
+	return p.checkPins(pl.lock, confirm, options)
+}
+
+// movedPacks returns the keys of the policy-packs that a lock has other content for.
+func (p *Project) movedPacks(m *lock.Manifest, l *lock.Lock) []string {
+	return slices.DeleteFunc(slices.Clone(m.Policy.Extends), func(key string) bool { return p.lock.Skills[key].Digest == l.Skills[key].Digest })
+}
+
+// packChanges lists how a new version of a pack may loosen the policy. A rule that it only adds cannot.
+func (p *Project) packChanges(ctx context.Context, rules *policy.Policy, m *lock.Manifest) (lines []string) {
+	if !slices.ContainsFunc(p.newPacks, func(key string) bool { return p.lock.Skills[key].Digest != "" }) {
+		return nil
+	}
+	before, err := p.policySoFar(ctx, m)
+	if err != nil { // the update may be what mends it
+		return []string{"the policy-pack " + p.newPacks[0] + " cannot be compared with its locked version"}
+	}
+	for _, change := range policy.StandOf(m, before).Changes(policy.StandOf(m, rules)) {
+		if change.Kind != "rule" || change.Before != "" {
+			lines = append(lines, change.String())
+		}
+	}
+	return lines
+}
+
+// noticesUnder is noticesOn, except that where channels matter, a provider whose registry.toml was never seen is asked.
+func (p *Project) noticesUnder(ctx context.Context, rules *policy.Policy, pl *plan) (map[string]registry.Notice, error) {
+	cached, err := p.cached()
+	if err == nil && rules.LimitsChannels() {
+		_, err = registry.Each(ctx, pl.wants, func(w *want) (_ struct{}, err error) {
+			if w.provider == nil {
+				return
+			}
+			if _, err = cached.Provider(w.provider.Name, w.provider.Source).Notices(w.followed()); err != nil {
+				_, err = w.provider.Notices(w.followed())
+			}
+			if fault.Is(err, fault.CacheMiss) {
+				p.warn(fault.Warn("not-checked", "the channels that %s gives its releases are not known here", w.provider.Name).WithHint("skillmoor verify --online"))
+				err = nil
+			}
+			return
+		})
+	}
+	return p.noticesOn(pl.manifest, pl.lock), err
 }
 
 // review is what there is to say of a skill that passed.
@@ -87,7 +140,7 @@ func (p *Project) review(rules *policy.Policy, w *want, steps []*step, concerned
 		place := strings.TrimSuffix(fmt.Sprint(path.Join(w.key, f.File), ":", f.Line), ":0")
 		if f.Severity == audit.Reported {
 			r.warnings = append(r.warnings, fault.Warn("audit-"+f.Rule, "%s: %s", place, f.Message))
-		} else if !was { // for an update, that is among the wider permissions
+		} else if nested := f.File != skill.Markdown && skill.IsMarkdown(path.Base(f.File)); !was || nested { // an update's own are among its wider permissions
 			r.confirm = append(r.confirm, place+" has "+f.Message)
 		}
 	}
@@ -111,8 +164,11 @@ func (p *Project) signerChange(rules *policy.Policy, s specimen, before string) 
 
 // verifyPolicy is enforce for verify, which has hashed every folder.
 func (p *Project) verifyPolicy(ctx context.Context, rules *policy.Policy, pl *plan) error {
-	notices := p.noticesOn(pl.manifest, pl.lock)
-	_, err := registry.Each(ctx, pl.wants, func(w *want) (_ struct{}, err error) {
+	notices, err := p.noticesUnder(ctx, rules, pl)
+	if err != nil {
+		return err
+	}
+	_, err = registry.Each(ctx, pl.wants, func(w *want) (_ struct{}, err error) {
 		if !w.readable() {
 			return
 		}

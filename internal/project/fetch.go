@@ -95,7 +95,14 @@ func (p *Project) Fetch(ctx context.Context, name string) (*Fetched, error) {
 	if notice := f.notice(); notice.Status == registry.Quarantined {
 		return nil, fault.New(fault.PolicyViolation, "%s %s is %s", f.key, f.entry.Label(), notice).WithHint("skillmoor resolve %s shows its other versions", text.Arg(f.entry.Ref.String()))
 	}
+	rules, err := p.policySoFar(ctx, p.manifest)
+	if err != nil {
+		return nil, err
+	}
 	return registry.Do(ctx, func() (*Fetched, error) {
+		if err := p.admitFound(rules, f, f.notice()); err != nil {
+			return nil, err
+		}
 		dir, err := p.registry.Checkout(f.pkg)
 		if err != nil {
 			return nil, err

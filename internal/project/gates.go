@@ -15,15 +15,21 @@ import (
 
 // The gates stand between a new lock and the disk, so that no command goes round them.
 
-// checkPins stops a change of pins that nobody would expect. surprises are what else the user must confirm.
-func (p *Project) checkPins(l *lock.Lock, surprises []string, options ChangeOptions) error {
+// surprises are what the user must confirm beside wider permissions, and the command that shows the first.
+type surprises struct {
+	lines  []string
+	review string
+}
+
+// checkPins stops a change of pins that nobody would expect.
+func (p *Project) checkPins(l *lock.Lock, also surprises, options ChangeOptions) error {
 	for _, key := range sortedKeys(l.Skills) {
 		if old := p.lock.Skills[key]; republished(old, l.Skills[key]) && !options.Force {
 			return fault.New(fault.ProvenanceMismatch, "the tag %s was moved, and %s has other content under it than is locked", old.Tag, key).
 				WithHint("a release should never change, so ask its author; %s shows the change, and skillmoor update %s --force takes it", diffCommand(key, l.Skills[key]), key)
 		}
 	}
-	return p.checkPermissions(l, surprises, options)
+	return p.checkPermissions(l, also, options)
 }
 
 func republished(old, fresh lock.Entry) bool {
@@ -41,13 +47,13 @@ func diffCommand(key string, entry lock.Entry) string {
 
 // checkPermissions stops a change of pins that lets a skill do more than before, unless
 // the user confirms it. A dry run only shows the change.
-func (p *Project) checkPermissions(l *lock.Lock, surprises []string, options ChangeOptions) error {
+func (p *Project) checkPermissions(l *lock.Lock, also surprises, options ChangeOptions) error {
 	lines, first := p.widenings(l)
 	headline := "change widens permissions"
 	if len(lines) == 0 {
 		headline = "change needs confirming"
 	}
-	lines = append(lines, surprises...)
+	lines = append(lines, also.lines...)
 	switch {
 	case len(lines) == 0 || options.AcceptPermissions:
 		return nil
@@ -59,7 +65,7 @@ func (p *Project) checkPermissions(l *lock.Lock, surprises []string, options Cha
 	case p.options.Confirm != nil && p.options.Confirm("This "+headline+":", lines):
 		return nil
 	}
-	review := "skillmoor audit REF or skillmoor diff NAME"
+	review := cmp.Or(also.review, "skillmoor diff "+strings.Join(p.newPacks[:min(len(p.newPacks), 1)], ""))
 	if p.lock.Skills[first].Digest != "" {
 		review = diffCommand(first, l.Skills[first])
 	} else if first != "" {

@@ -170,6 +170,8 @@ func (r *resolution) standing(s *subject, old lock.Entry, ranges []lock.Requirem
 		standing.Status, standing.Wanted, standing.Note = Behind, releaseOf(wanted), "the tag "+old.Tag+" was moved, so update needs --force"
 	case wanted.Digest != old.Digest || notice.Withdrawn() && !o.locked:
 		standing.Status, standing.Wanted = Behind, releaseOf(wanted)
+	case better != nil && r.rules.Judge(policyPin(r.m, s.oldKey, *better, registry.Notice{})) != nil:
+		standing.Latest, standing.Note = releaseOf(*better), why
 	case better != nil:
 		standing.Status, standing.Latest, standing.Note = Behind, releaseOf(*better), why
 	case dropped:
@@ -230,5 +232,5 @@ func (r *resolution) latest(s *subject, wanted lock.Entry) (*Release, string, er
 	case !pin.Entry.Satisfies(s.request.Requirement()):
 		return releaseOf(pin.Entry), "the latest is outside " + s.request.Ref.Range + ", which update --latest moves", nil
 	}
-	return releaseOf(pin.Entry), "another skill holds it back; see skillmoor resolve " + s.oldKey, nil
+	return releaseOf(pin.Entry), "another skill, or the policy, holds it back; see skillmoor resolve " + s.oldKey, nil
 }

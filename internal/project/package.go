@@ -24,16 +24,16 @@ type Package struct {
 	// Listing is its files, sorted by path. It is nil if only its manifests are at hand.
 	Listing store.Listing
 
-	pkg *registry.Package
+	found *found
 }
 
 func (f *found) asPackage(notice registry.Notice) *Package {
-	return &Package{Details: f.details(), Skill: f.offer.Skill, Notice: notice, Trust: trustOf(&policy.Policy{}, policy.Pin{}, notice, false), Listing: f.files, pkg: f.pkg}
+	return &Package{Details: f.details(), Skill: f.offer.Skill, Notice: notice, Trust: trustOf(&policy.Policy{}, policy.Pin{}, notice, false), Listing: f.files, found: f}
 }
 
 // Size returns the length of one of the files.
 func (p *Package) Size(name string) int64 {
-	size, _ := p.pkg.Size(name)
+	size, _ := p.found.pkg.Size(name)
 	return size
 }
 
@@ -44,7 +44,7 @@ func (p *Package) Read(ctx context.Context, name string, limit int64) ([]byte, e
 	if !found {
 		return nil, nil
 	}
-	data, err := registry.Do(ctx, func() ([]byte, error) { return p.pkg.ReadUpTo(name, limit) })
+	data, err := registry.Do(ctx, func() ([]byte, error) { return p.found.pkg.ReadUpTo(name, limit) })
 	if err == nil && data != nil && sha256.Sum256(data) != p.Listing[i].Sum {
 		return nil, fault.New(fault.DigestMismatch, "%s of %s changed while it was being read", name, p.Name).WithHint("ask again")
 	}

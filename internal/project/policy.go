@@ -86,7 +86,9 @@ func (p *Project) addPack(rules *policy.Policy, e edition, key string) error {
 	if err != nil {
 		return err
 	}
-	return rules.Add(name, key, table, e.manifest.Providers, read)
+	err = rules.Add(name, key, table, e.manifest.Providers, read)
+	rules.Layers[len(rules.Layers)-1].From = e.manifest.Providers[entry.Ref.Provider].Source
+	return err
 }
 
 // policyPin returns what a policy needs to know of a skill.
@@ -95,7 +97,7 @@ func policyPin(m *lock.Manifest, key string, entry lock.Entry, notice registry.N
 		notice = new(registry.Notices).About(nil, entry.Version, "")
 	}
 	return policy.Pin{
-		Key: key, Source: m.Providers[entry.Ref.Provider].Source, Digest: entry.Digest, License: entry.License,
+		Key: key, Kind: entry.Kind, Source: m.Providers[entry.Ref.Provider].Source, Digest: entry.Digest, License: entry.License,
 		Permissions: slices.Concat(entry.Permissions, m.Skills[key].Grant.Items()), Channel: notice.Channel,
 	}
 }
@@ -116,7 +118,7 @@ func (p *Project) forbidden(key string, entry lock.Entry, violations []policy.Vi
 			failure.Hint = "once you have reviewed it: " + p.approveCommand(entry)
 		case v.Hint != "":
 		case old.Path != "" && old.Equal(entry):
-			failure.At(lock.LockFile, lockLine(p.lockData, key)).Hint = "skillmoor update " + key + " looks for a version that is allowed, and skillmoor remove drops it"
+			failure.At(lock.LockFile, lockLine(p.lockData, key)).Hint = "skillmoor update " + strings.Join(append(slices.Clone(p.newPacks), key), " ") + " looks for a version that is allowed, and skillmoor remove drops it"
 		default:
 			failure.Hint = "choose another skill or version, or have the policy changed"
 		}
@@ -134,11 +136,14 @@ func lockLine(data []byte, key string) int {
 	return 1 + strings.Count(before, "\n")
 }
 
-func (p *Project) approveCommand(entry lock.Entry) string {
+func (p *Project) approveCommand(entry lock.Entry) string { return p.commandOn("approve", entry) }
+
+// commandOn returns a command about a skill's very content, which works though its provider is not recorded yet.
+func (p *Project) commandOn(verb string, entry lock.Entry) string {
 	if entry.IsPath() {
-		return "skillmoor approve " + text.Arg("./"+p.typed(p.manifest.PathOf(lock.Request{Path: entry.Path})))
+		return "skillmoor " + verb + " " + text.Arg("./"+p.typed(p.manifest.PathOf(lock.Request{Path: entry.Path})))
 	}
-	command := "skillmoor approve " + text.Arg(entry.Ref.String()+"@"+cmp.Or(entry.Tag, entry.Revision))
+	command := "skillmoor " + verb + " " + text.Arg(entry.Ref.String()+"@"+cmp.Or(entry.Tag, entry.Revision))
 	if _, known := p.manifest.Providers[entry.Ref.Provider]; !known {
 		return "skillmoor provider add " + text.Arg(entry.Ref.Provider) + " " + text.Arg(entry.Source) + " && " + command
 	}
@@ -146,7 +151,7 @@ func (p *Project) approveCommand(entry lock.Entry) string {
 }
 
 // checkUnmanaged enforces deny_unmanaged, in the folder of any agent: whoever uses that one would load the skill.
-func (p *Project) checkUnmanaged(rules *policy.Policy, pl *plan) error {
+func (p *Project) checkUnmanaged(ctx context.Context, rules *policy.Policy, pl *plan) error {
 	layer := rules.DeniesUnmanaged()
 	if layer == "" {
 		return nil
@@ -162,8 +167,20 @@ func (p *Project) checkUnmanaged(rules *policy.Policy, pl *plan) error {
 		}
 	}
 	labels, err := p.unmanaged(pl, sortedKeys(everywhere)...)
+	if !p.options.Global { // and some look in subfolders, as far as git shows them
+		for _, file := range p.git(ctx, nil, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ":(glob)**/.*/skills/**/"+skill.Markdown) {
+			if _, err := os.Lstat(filepath.Join(p.root, file)); err == nil {
+				labels = append(labels, path.Dir(file))
+			}
+		}
+	}
 	errs := []error{err}
 	for _, label := range labels {
+		dir := filepath.Join(p.root, label)
+		if slices.ContainsFunc(pl.steps, func(s *step) bool { return s.state != unmanaged && contains(s.dir, dir) }) ||
+			slices.ContainsFunc(pl.wants, func(w *want) bool { return w.local != nil && contains(w.folders[0], dir) }) {
+			continue
+		}
 		failure := fault.New(fault.PolicyViolation, "%s is not managed by skillmoor (deny_unmanaged in %s)", label, layer).
 			WithHint("move it out of the agent folders and add it as a path skill, run skillmoor import, or delete it")
 		failure.About, errs = label+"/"+skill.Markdown, append(errs, failure)

@@ -60,6 +60,7 @@ type Project struct {
 	byOrigin  func() map[origin]lock.Entry
 	placed    func() map[string]placement // by the files as they were read
 
+	newPacks    []string          // the policy-packs that this change moves
 	signatures  sync.Map          // by the digest of the file
 	unreachable map[string]bool   // providers that outdated has given up on
 	linking     map[string]string // keys that are to be linked to a folder or, with none, unlinked

@@ -33,6 +33,8 @@ type resolveOptions struct {
 	review func(key string) bool
 	// seeds are pins to start from, beside the lock's.
 	seeds map[string]lock.Entry
+	// packs is the lock whose policy-packs rule, if not the project's own.
+	packs *lock.Lock
 	// asker is what explanations say the requirements come from, if not from the manifest alone.
 	asker string
 }
@@ -64,11 +66,22 @@ func (p *Project) relock(ctx context.Context, m *lock.Manifest, reviewed ...stri
 	if !hasPaths && len(reviewed) == 0 && p.lock.Check(m) == nil {
 		return m, p.lock.With(p.lock.Skills), nil
 	}
-	r, err := p.resolve(ctx, m, resolveOptions{review: among(reviewed)})
+	_, m, l, err := p.settle(ctx, m, resolveOptions{review: among(reviewed)})
+	return m, l, err
+}
+
+// settle resolves, and does so again under any policy-pack that the first outcome moved.
+func (p *Project) settle(ctx context.Context, m *lock.Manifest, options resolveOptions) (*resolution, *lock.Manifest, *lock.Lock, error) {
+	r, err := p.resolve(ctx, m, options)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
-	return r.result()
+	next, l, err := r.result()
+	if err == nil && options.packs == nil && len(p.movedPacks(m, l)) > 0 {
+		options.packs = l
+		return p.settle(ctx, m, options)
+	}
+	return r, next, l, err
 }
 
 // resolve chooses a version of every skill. After a conflict it returns the resolution too.
@@ -85,7 +98,7 @@ func (p *Project) resolve(ctx context.Context, m *lock.Manifest, options resolve
 		}
 	}
 	var err error
-	if r.rules, err = p.policySoFar(ctx, m); err != nil {
+	if r.rules, err = p.loadPolicy(ctx, edition{manifest: m, lock: cmp.Or(options.packs, p.lock), read: p.readFile, unsettled: true}); err != nil {
 		return nil, err
 	}
 	if err := r.gather(ctx); err != nil {

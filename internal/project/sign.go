@@ -1,15 +1,20 @@
 package project
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/gitcmd"
 	"github.com/skillmoor/skillmoor/internal/signing"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
@@ -61,6 +66,10 @@ func (p *Project) Sign(ctx context.Context, options SignOptions) (*Signed, error
 	if key, _ := os.ReadFile(options.Key); len(key) > 0 && slices.ContainsFunc(files, func(f store.File) bool { return f.Is(key) }) {
 		return nil, fault.New(fault.Usage, "the private key is among the skill's files, and would be published with them").WithHint("move it out of %s", p.typed(folder))
 	}
+	if name := convertedByGit(ctx, folder, files); name != "" {
+		return nil, fault.New(fault.Usage, "git would store %s with other line ends than it has here, so the signature would not match", name).
+			WithHint("save it with LF line ends, or mark the skill's files -text in .gitattributes")
+	}
 	file := filepath.Join(folder, signing.File)
 	signed := &Signed{Name: offer.Name, File: p.typed(file), Files: len(files), DryRun: options.DryRun}
 	if options.DryRun && keyless { // asking for a certificate is already public
@@ -80,6 +89,19 @@ func (p *Project) Sign(ctx context.Context, options SignOptions) (*Signed, error
 	}
 	signed.Signer = signature.Signer
 	return signed, replace(file, data, precious)
+}
+
+// convertedByGit returns the first text file whose CRLF git would turn into LF, or nothing.
+func convertedByGit(ctx context.Context, folder string, files store.Listing) string {
+	for _, f := range files {
+		if data, _ := os.ReadFile(filepath.Join(folder, f.Path)); f.Marks&store.Binary == 0 && bytes.Contains(data, []byte("\r\n")) {
+			stored, _ := gitcmd.In(folder).Line(ctx, "hash-object", "--", f.Path) // without git, nothing converts
+			if stored == plumbing.ComputeHash(plumbing.BlobObject, bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))).String() {
+				return f.Path
+			}
+		}
+	}
+	return ""
 }
 
 // given reads a file that a flag names. It is nil if the flag is absent.

@@ -32,11 +32,7 @@ func (p *Project) Update(ctx context.Context, names []string, latest bool, optio
 			return nil, err
 		}
 	}
-	r, err := p.resolve(ctx, m, resolving)
-	if err != nil {
-		return nil, err
-	}
-	m, l, err := r.result()
+	r, m, l, err := p.settle(ctx, m, resolving)
 	if err != nil {
 		return nil, err
 	}

@@ -65,8 +65,13 @@ func (p *Project) Verify(ctx context.Context, names []string, online bool, base 
 		return nil, err
 	}
 	policies, misruled := p.policiesFor(ctx, base, result)
+	for _, failure := range fault.List(misruled) {
+		if failure.Hint == registry.GoOnline {
+			failure.Hint = "skillmoor verify --online fetches the policy-pack"
+		}
+	}
 	for _, rules := range policies {
-		misruled = errors.Join(misruled, p.checkUnmanaged(rules, pl))
+		misruled = errors.Join(misruled, p.checkUnmanaged(ctx, rules, pl))
 	}
 	if len(keys) > 0 {
 		pl.wants = slices.DeleteFunc(pl.wants, func(w *want) bool { return !slices.Contains(keys, w.key) })

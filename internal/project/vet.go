@@ -148,7 +148,7 @@ func (p *Project) blocked(rules *policy.Policy, s specimen, findings []audit.Fin
 	for _, f := range findings {
 		if f.Severity == audit.Blocking && !rules.Approves(s.pin.Digest) {
 			errs = append(errs, fault.New(fault.AuditFailed, "%s hides text from a reviewer: %s", s.key, f.Message).At(path.Join(s.folder, f.File), f.Line).
-				WithHint("if you have reviewed it, and it is harmless: %s", p.approveCommand(s.entry)))
+				WithHint("if you have reviewed it, and it is harmless: %s, which records %s", p.approveCommand(s.entry), s.pin.Digest))
 		}
 	}
 	return errors.Join(errs[:min(len(errs), 20)]...)
@@ -163,6 +163,18 @@ func (p *Project) vet(rules *policy.Policy, s specimen) error {
 	}
 	findings, err := audit.Hidden(s.Content)
 	return errors.Join(unsigned, err, p.blocked(rules, s, findings))
+}
+
+// admitFound is the gate for handing a skill to an agent without installing it.
+func (p *Project) admitFound(rules *policy.Policy, f *found, notice registry.Notice) error {
+	s := f.specimenOf(contentOf(f.pkg, f.files))
+	if !f.locked { // so the lock makes no claim
+		s.entry.Signer, _ = p.checkSignature(rules, s)
+	}
+	if err := p.forbidden(f.key, f.entry, rules.Judge(f.policyPin(notice))); err != nil {
+		return err
+	}
+	return p.vet(rules, s)
 }
 
 // refusal returns all that would keep a pin out of the project, for a command that passes over such skills. It gives the pin its signer.

@@ -26,6 +26,8 @@ type View struct {
 	Warnings []fault.Warning
 	// Pins are the lock's entries that answer the manifest, sorted by key.
 	Pins func() []Pin
+
+	rules func() (*policy.Policy, error)
 }
 
 // Pin is a locked skill.
@@ -48,6 +50,9 @@ func OpenView(ctx context.Context, options Options) (*View, error) {
 	}
 	p.warnIfOutdated()
 	v := &View{p: p, Warnings: p.Warnings()}
+	v.rules = sync.OnceValues(func() (*policy.Policy, error) {
+		return p.policyOf(context.WithoutCancel(ctx), p.manifest, p.lock) // it is offline, so nothing waits
+	})
 	v.Pins = sync.OnceValue(v.pins)
 	return v, nil
 }
@@ -73,8 +78,8 @@ func (v *View) pins() []Pin {
 			pins[i].Folders = append(pins[i].Folders, filepath.Join(dir, key))
 		}
 	}
-	rules, err := p.policyOf(context.Background(), p.manifest, p.lock) // it is offline, so nothing waits
-	if err != nil {                                                    // verify says why; until then, nothing is vouched for
+	rules, err := v.rules()
+	if err != nil { // verify says why; until then, nothing is vouched for
 		rules = &policy.Policy{}
 	}
 	levels, _ := registry.Each(context.Background(), pins, func(pin Pin) (lock.Trust, error) { return v.trustOf(rules, pin), nil })
@@ -172,6 +177,15 @@ func (v *View) Open(ctx context.Context, pin Pin) (*Package, error) {
 		pkg.Trust = pin.Trust
 		return pkg, nil
 	})
+}
+
+// Admit returns why a locked skill must not be handed to an agent, or nil.
+func (v *View) Admit(pkg *Package) error {
+	rules, err := v.rules()
+	if err != nil {
+		return err
+	}
+	return v.p.admitFound(rules, pkg.found, pkg.Notice)
 }
 
 // AgentFolders returns where any agent looks for skills: in the project, and for the user.

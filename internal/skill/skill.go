@@ -224,6 +224,17 @@ func (p Permissions) Items() []string {
 	return slices.Concat(itemsOf("read:", p.Read), itemsOf("write:", p.Write), itemsOf("network:", p.Network), itemsOf("shell:", p.Shell))
 }
 
+// PermissionsIn is the reverse of Items.
+func PermissionsIn(items []string) (p Permissions) {
+	lists := map[string]*List{"read": &p.Read, "write": &p.Write, "network": &p.Network, "shell": &p.Shell}
+	for _, item := range items {
+		if kind, value, _ := strings.Cut(item, ":"); lists[kind] != nil {
+			*lists[kind] = append(*lists[kind], value)
+		}
+	}
+	return p
+}
+
 func itemsOf(prefix string, values []string) (items []string) {
 	for _, value := range values { // one item is one line of the permission hash
 		items = append(items, prefix+strings.ReplaceAll(value, "\n", " "))

@@ -39,16 +39,20 @@ func (m *marker) Write(piece []byte) (int, error) {
 			m.marks |= Binary
 		}
 	}
-	if m.seen += len(piece); m.marks&Binary == 0 && !m.unusual {
+	length := len(piece)
+	if m.seen == 0 { // a byte order mark is in its place there
+		piece = bytes.TrimPrefix(piece, []byte("\uFEFF"))
+	}
+	if m.seen += length; m.marks&Binary == 0 && !m.unusual {
 		seam := append(m.tail[:2:2], piece[:min(len(piece), 2)]...)
-		m.unusual = holdsInvisible(seam) || holdsInvisible(piece)
+		m.unusual = HoldsInvisible(seam) || HoldsInvisible(piece)
 		if len(piece) < 2 {
 			copy(m.tail[:], seam[len(seam)-2:])
 		} else {
 			copy(m.tail[:], piece[len(piece)-2:])
 		}
 	}
-	return len(piece), nil
+	return length, nil
 }
 
 // invisibles are ranges of UTF-8, each by its first two bytes and the bounds of its third.
@@ -58,7 +62,8 @@ var invisibles = [][4]byte{
 	{0xf3, 0xa0, 0x80, 0x87}, // tags, and more selectors
 }
 
-func holdsInvisible(data []byte) bool {
+// HoldsInvisible reports whether text may hold a character that takes no space.
+func HoldsInvisible(data []byte) bool {
 	for _, lead := range []byte{0xe2, 0xef, 0xf3} {
 		for rest := data; ; rest = rest[1:] {
 			at := bytes.IndexByte(rest, lead)

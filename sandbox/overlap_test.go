@@ -1,9 +1,7 @@
-package compare
+package sandbox
 
 import (
 	"testing"
-
-	"github.com/Masterminds/semver/v3"
 )
 
 func TestOnlyWhatIsSurelyNarrowerIsCovered(t *testing.T) {
@@ -24,18 +22,8 @@ func TestOnlyWhatIsSurelyNarrowerIsCovered(t *testing.T) {
 		{"tool:Bash(git log:*)", "tool:Bash"}:              false,
 		{"shell:python3 *", "shell:python3 x; curl y"}:     false,
 	} {
-		if covers(pair[0], pair[1]) != want {
+		if Covers(pair[0], pair[1]) != want {
 			t.Errorf("that %s covers %s should be %v", pair[0], pair[1], want)
-		}
-	}
-}
-
-func TestStepsCountFromTheSecondNumberBelowOne(t *testing.T) {
-	for from, want := range map[string][3]string{"1.2.3": {"1.2.4", "1.3.0", "2.0.0"}, "0.2.3": {"0.2.4", "0.2.4", "0.3.0"}} {
-		for i, bump := range []Bump{Patch, Minor, Major} {
-			if got := bump.Next(semver.MustParse(from)); got.String() != want[i] {
-				t.Errorf("a %s step from %s is %s, want %s", bump, from, &got, want[i])
-			}
 		}
 	}
 }

@@ -1,0 +1,260 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillmoor/skillmoor/internal/agent"
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/policy"
+	"github.com/skillmoor/skillmoor/internal/skill"
+	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
+	"github.com/skillmoor/skillmoor/registry"
+	"github.com/skillmoor/skillmoor/sandbox"
+)
+
+// confinement is a locked skill, and what its scripts may do.
+type confinement struct {
+	key    string
+	wants  []*want // the skill, and then its dependencies
+	policy *policy.Policy
+	sandbox.Setting
+}
+
+// confine gathers a skill's permissions: its own, the project's, and those for this once.
+func (p *Project) confine(ctx context.Context, name string, once sandbox.Permissions) (*confinement, error) {
+	if _, err := p.openLocked(ctx, nil); err != nil {
+		return nil, err
+	}
+	key, err := p.oneKey(name)
+	if err != nil {
+		return nil, err
+	}
+	c := &confinement{key: key}
+	if c.policy, err = p.policyOf(ctx, p.manifest, p.lock); err != nil {
+		return nil, err
+	}
+	for queue := []string{key}; len(queue) > 0; queue = queue[1:] {
+		if slices.ContainsFunc(c.wants, func(w *want) bool { return w.key == queue[0] }) {
+			continue
+		}
+		w, err := p.want(p.manifest, p.lock, queue[0])
+		if err != nil {
+			return nil, err
+		}
+		dirs, err := p.folders().of(p.placed()[w.key].all, w.claims)
+		if err != nil || len(dirs) == 0 {
+			return nil, cmp.Or[error](err, fault.New(fault.Usage, "%s is installed for no agent", w.key))
+		}
+		c.wants, c.Skills, queue = append(c.wants, w), append(c.Skills, filepath.Join(dirs[0], w.key)), append(queue, sortedKeys(w.entry.Dependencies)...)
+	}
+	if c.Project = p.root; p.options.Global {
+		c.Project = p.cwd
+	}
+	c.Home, _ = os.UserHomeDir() // without one, it holds nothing to guard
+	c.Grants = []sandbox.Grant{
+		{Permissions: skill.PermissionsIn(c.wants[0].claims.Permissions), By: "the skill", Declared: true},
+		{Permissions: p.manifest.Skills[key].Grant, By: lock.ManifestFile}, {Permissions: once, By: "this command"},
+	}
+	c.Denials = p.denials(c)
+	pin := c.wants[0].policyPin(p.noticesOn(p.manifest, p.lock)[key])
+	pin.Permissions = append(pin.Permissions, once.Items()...)
+	return c, p.forbidden(key, c.wants[0].entry, c.policy.Judge(pin))
+}
+
+// denials are the places that decide what skillmoor and the agents do, and those that the policy adds.
+func (p *Project) denials(c *confinement) []sandbox.Denial {
+	own := sandbox.Denial{By: "being skillmoor's or an agent's", Read: []string{sandbox.Literal(p.registry.Cache().Dir())}}
+	keep := func(path string, err error) {
+		if literal := sandbox.Literal(path); err == nil && !slices.Contains(own.Write, literal) {
+			own.Write = append(own.Write, literal)
+		}
+	}
+	keep(os.Executable())
+	global, _, err := Options{Global: true}.start()
+	keep(global, err)
+	for key, request := range p.manifest.Skills {
+		if request.Path != "" {
+			keep(p.manifest.PathOf(request), nil)
+		}
+		for _, id := range p.placed()[key].all {
+			keep(p.agentFolder(id))
+		}
+	}
+	for _, a := range agent.All() { // the others have a name that is guarded anywhere
+		if dir, has := a.GlobalDir(c.Home); has && c.Home != "" && !strings.HasPrefix(dir, filepath.Join(c.Home, path.Dir(a.ProjectDir))+string(filepath.Separator)) {
+			keep(filepath.Dir(dir), nil)
+		}
+	}
+	for _, signer := range p.manifest.Policy.Signers {
+		if file := cmp.Or(signer.Key, signer.Root, signer.TrustedRoot); file != "" {
+			keep(filepath.Join(p.root, file), nil)
+		}
+	}
+	slices.Sort(own.Write)
+	denials := []sandbox.Denial{own}
+	for _, layer := range c.policy.Layers {
+		denials = append(denials, sandbox.Denial{Read: layer.DenyRead, Write: layer.DenyWrite, By: "the policy in " + layer.Name})
+	}
+	return denials
+}
+
+// rules returns the confinement's, with some programs readable.
+func (p *Project) rules(c *confinement, programs []string) (*sandbox.Rules, error) {
+	c.Programs = programs
+	if s, err := readInstalled(c.Skills[0]); err == nil {
+		c.Programs = append(c.Programs, slices.DeleteFunc(s.Compatibility.RequiredTools, func(tool string) bool { return strings.ContainsAny(tool, `/\`) })...)
+	}
+	rules, err := sandbox.New(c.Setting)
+	if err != nil {
+		return nil, fault.New(fault.Usage, "%v", err)
+	}
+	for _, why := range rules.Ignored {
+		p.warn(fault.Warn("permission-ignored", "%s", why))
+	}
+	return rules, nil
+}
+
+// Sandboxed is a skill's rules, or the answers to some questions. It is returned with the errors too.
+type Sandboxed struct {
+	Name    string            `json:"name"`
+	Allowed bool              `json:"allowed"`
+	Checks  []sandbox.Verdict `json:"checks"`
+	Rules   []sandbox.Rule    `json:"rules"`
+}
+
+// CheckSandbox says whether a skill's scripts may do each of the things asked, or with none what they may do.
+func (p *Project) CheckSandbox(ctx context.Context, name string, asked, once sandbox.Permissions) (*Sandboxed, error) {
+	c, err := p.confine(ctx, name, once)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := p.rules(c, nil)
+	if err != nil {
+		return nil, err
+	}
+	result := &Sandboxed{Name: c.key}
+	var errs []error
+	ask := func(subjects []string, judge func(string) sandbox.Verdict) {
+		for _, subject := range subjects {
+			verdict := judge(subject)
+			if result.Checks = append(result.Checks, verdict); !verdict.Allowed {
+				errs = append(errs, Denied(c.key, verdict))
+			}
+		}
+	}
+	ask(asked.Read, rules.Read)
+	ask(asked.Write, rules.Write)
+	ask(asked.Network, rules.Network)
+	ask(asked.Shell, rules.Shell)
+	if result.Allowed = errs == nil; result.Checks == nil {
+		result.Rules = rules.List()
+	}
+	return result, errors.Join(errs...)
+}
+
+// Denied returns a verdict against a skill as a failure, with the permission that is missing.
+func Denied(key string, v sandbox.Verdict) *fault.Error {
+	verbs := map[sandbox.Access][3]string{
+		sandbox.Read: {"read", "filesystem_read", "--allow-read"}, sandbox.Write: {"write", "filesystem_write", "--allow-write"},
+		sandbox.Network: {"reach", "network", "--allow-net"}, sandbox.Shell: {"run", "shell"},
+	}[v.Access]
+	failure := fault.New(fault.PermissionDenied, "%s may not %s %s: %s", key, verbs[0], v.Subject, v.Rule)
+	if !v.Grantable {
+		return failure
+	}
+	if failure.Hint = "to allow it, add to " + verbs[1] + " in the skill's grant in " + lock.ManifestFile; verbs[2] != "" {
+		failure.Hint += ", or give " + verbs[2] + " " + text.Arg(v.Subject)
+	}
+	return failure
+}
+
+// RunOptions are the arguments of Run.
+type RunOptions struct {
+	Args []string
+	// Env are NAME, to pass it on, or NAME=VALUE.
+	Env   []string
+	Allow sandbox.Permissions
+	// Starting is called right before the command does, and Refused with each connection that it is denied.
+	Starting func()
+	Refused  func(*fault.Error)
+}
+
+// Run verifies a skill, runs a command under its permissions, and returns that command's exit status.
+func (p *Project) Run(ctx context.Context, name string, options RunOptions) (int, error) {
+	cell := sandbox.Open(sandbox.Streams{os.Stdin, os.Stdout, os.Stderr})
+	defer cell.Close()
+	c, err := p.confine(ctx, name, options.Allow)
+	if err == nil {
+		err = p.verifyToRun(ctx, c)
+	}
+	if err != nil {
+		return 0, err
+	}
+	rules, err := p.rules(c, append(sandbox.Programs(options.Args), options.Args[0]))
+	if err != nil {
+		return 0, err
+	}
+	command := sandbox.Command{Refused: func(v sandbox.Verdict) { options.Refused(Denied(c.key, v)) }}
+	for _, arg := range options.Args { // the caller's shell does not know it
+		command.Args = append(command.Args, strings.NewReplacer("$SKILL_DIR", c.Skills[0], "${SKILL_DIR}", c.Skills[0]).Replace(arg))
+	}
+	if verdict := rules.Command(command.Args); len(c.Grants[0].Shell) > 0 && !verdict.Allowed {
+		return 0, Denied(c.key, verdict)
+	}
+	for _, variable := range options.Env {
+		if value, set := os.LookupEnv(variable); set {
+			variable += "=" + value
+		}
+		if strings.Contains(variable, "=") {
+			command.Env = append(command.Env, variable)
+		}
+	}
+	if options.Starting(); ctx.Err() != nil {
+		return 0, context.Cause(ctx)
+	}
+	status, err := cell.Run(rules, command)
+	return status, explainCell(err)
+}
+
+func explainCell(err error) error {
+	switch {
+	case errors.Is(err, sandbox.ErrUnenforceable):
+		return fault.New(fault.PermissionDenied, "nothing was run, since %v", err).WithHint("run needs Linux 6.2 with Landlock and user namespaces; docs/sandbox.md says how to allow them")
+	case errors.Is(err, sandbox.ErrNotStarted):
+		return fault.New(fault.Usage, "%v", err).WithHint("a path starts from the project; for the skill's own scripts, write '$SKILL_DIR/scripts/NAME'")
+	}
+	return err
+}
+
+// verifyToRun hashes the folders that are about to be used, and puts them through the gates.
+func (p *Project) verifyToRun(ctx context.Context, c *confinement) error {
+	if p.placed()[c.key].active == nil {
+		return fault.New(fault.Usage, "%s is inactive", c.key).WithHint("skillmoor activate %s", text.Arg(c.key))
+	}
+	errs := []error{p.checkNotices(p.manifest, p.lock, func(key string) bool { return slices.ContainsFunc(c.wants, func(w *want) bool { return w.key == key }) })}
+	_, err := registry.Each(ctx, c.wants, func(w *want) (_ struct{}, err error) {
+		s := &step{key: w.key, dir: c.Skills[slices.Index(c.wants, w)], want: w, state: Installed}
+		s.label = p.label(s.dir)
+		if info, err := os.Lstat(s.dir); err == nil && info.IsDir() {
+			s.found, _ = store.HashFolder(s.dir) // what cannot be read does not match
+		}
+		if !w.is(s.found) {
+			return struct{}{}, fault.New(fault.InstallDrift, "%s is not as it is locked, so nothing was run", s.label).WithHint("skillmoor verify %s says why, and skillmoor install mends it", w.key)
+		}
+		held, err := w.specimen([]*step{s})
+		if err == nil {
+			err = cmp.Or(w.check([]*step{s}), p.vet(c.policy, held))
+		}
+		return struct{}{}, err
+	})
+	return errors.Join(append(errs, err)...)
+}

@@ -1,0 +1,162 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+const separator = string(filepath.Separator)
+
+// area is a rule about paths: a folder or file with no symlink in its path, and a glob from there unless it is Whole.
+type area struct {
+	Rule
+	Base, Glob string
+	Whole      bool
+	// Trusted is set for programs and libraries, in which a name such as secrets is only a name.
+	Trusted bool
+	// Verified is set for a skill's own files, which can be read wherever they are.
+	Verified bool
+}
+
+// below returns a path from a folder, with forward slashes, if it is that folder or lies in it.
+func below(dir, path string) (string, bool) {
+	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, separator))
+	if !ok || dir == "" || rest != "" && !strings.HasPrefix(rest, separator) {
+		return "", false
+	}
+	return filepath.ToSlash(strings.TrimPrefix(rest, separator)), true
+}
+
+func within(dir, path string) bool {
+	_, ok := below(dir, path)
+	return ok
+}
+
+// holds reports whether the area has a path. A denial ignores case, and takes in all that is below a match.
+func (a *area) holds(path string) bool {
+	if a.Allows {
+		rest, ok := below(a.Base, path)
+		return ok && (a.Whole || rest != "" && doublestar.MatchUnvalidated(a.Glob, rest))
+	}
+	if len(path) < len(a.Base) {
+		return false
+	}
+	rest, ok := below(strings.ToLower(a.Base), strings.ToLower(path))
+	return ok && (a.Whole || rest != "" && doublestar.MatchUnvalidated(strings.ToLower(a.Glob)+"/**", rest))
+}
+
+// holdsAll reports whether the area has all that could ever be in a folder.
+func (a *area) holdsAll(dir string) bool {
+	return a.holds(dir) && (a.Whole || strings.HasSuffix(a.Glob, "/**"))
+}
+
+// reaches reports whether the area's glob could match something below a folder that is its base, or lies in it.
+func (a *area) reaches(dir string) bool {
+	rest, ok := below(a.Base, dir)
+	if !ok || a.Whole {
+		return false
+	}
+	parts := strings.Split(a.Glob, "/")
+	for i, name := range strings.FieldsFunc(rest, func(r rune) bool { return r == '/' }) {
+		if parts[i] == "**" || strings.Contains(parts[i], "{") { // an alternative may hold a slash
+			return true
+		} else if i == len(parts)-1 || !doublestar.MatchUnvalidated(strings.ToLower(parts[i]), strings.ToLower(name)) {
+			return false
+		}
+	}
+	return true
+}
+
+// areaOf reads a pattern. A path with no wildcard stands for all that is in it, too.
+func (p *pathRules) areaOf(rule Rule) (area, error) {
+	pattern, from := filepath.ToSlash(strings.TrimSpace(rule.Pattern)), p.Project
+	if rest, ok := strings.CutPrefix(pattern+"/", "~/"); ok {
+		pattern, from = "./"+rest, p.Home
+	} else if filepath.IsAbs(pattern) {
+		from = ""
+	}
+	if pattern == "" || !doublestar.ValidatePattern(pattern) {
+		return area{}, errors.New("is not a pattern of paths")
+	}
+	a := area{Rule: rule}
+	if a.Base, a.Glob = doublestar.SplitPattern(strings.TrimRight(pattern, "/") + "/**"); strings.Contains("/"+a.Glob, "/../") {
+		return area{}, errors.New("has .. after a wildcard")
+	}
+	a.Whole, a.Glob = a.Glob == "**" || a.Glob == "**/**" || a.Glob == "**/*/**", strings.TrimSuffix(a.Glob, "/**")
+	// Inside the project a pull request can plant a symlink, which must not carry a permission elsewhere.
+	if a.Base = filepath.Join(from, a.Base); !within(p.Project, a.Base) {
+		a.Base, _ = resolve(a.Base)
+	}
+	return a, nil
+}
+
+func (r *Rules) allow(rule Rule, declared bool) error {
+	a, err := r.paths.areaOf(rule)
+	if err != nil {
+		return err
+	} else if declared && !within(r.paths.Project, a.Base) {
+		return errors.New("is outside the project, where only the project can grant anything")
+	}
+	if pattern := rule.Pattern; filepath.IsAbs(pattern) || strings.HasPrefix(pattern, "~") { // so that it can be reached as it was written
+		_, links := resolve(strings.Replace(pattern, "~", r.paths.Home, strings.Count(pattern[:1], "~")))
+		r.links = append(r.links, links...)
+	}
+	r.paths.Areas = append(r.paths.Areas, a)
+	return nil
+}
+
+// deny denies both a place and, if that is a symlink, where it leads.
+func (r *Rules) deny(rule Rule) error {
+	a, err := r.paths.areaOf(rule)
+	if err != nil {
+		return fmt.Errorf("%s, by %s, %w", rule.Pattern, rule.By, err)
+	}
+	r.paths.Areas = append(r.paths.Areas, a)
+	if target, links := resolve(a.Base); links != nil {
+		a.Base = target
+		r.paths.Areas = append(r.paths.Areas, a)
+	}
+	return nil
+}
+
+// Literal returns the pattern for exactly one path.
+func Literal(path string) string {
+	return strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`, "}", `\}`, `\`, `\\`).Replace(filepath.ToSlash(path))
+}
+
+// link is a symlink, in a folder with none in its path.
+type link struct{ Path, Target string }
+
+// resolve returns where an absolute path leads, as a kernel would take it, and the symlinks on
+// the way. Its end need not exist. It returns nothing for a loop.
+func resolve(path string) (real string, links []link) {
+	const mostLinks = 40
+	split := func(path string) []string {
+		return strings.Split(filepath.ToSlash(path[len(filepath.VolumeName(path)):]), "/")
+	}
+	if path == "" {
+		return "", nil
+	}
+	real = filepath.VolumeName(path) + separator
+	for parts := split(path); len(parts) > 0; {
+		next := filepath.Join(real, parts[0])
+		parts = parts[1:]
+		target, err := os.Readlink(next)
+		switch {
+		case err != nil:
+			real = next
+			continue
+		case len(links) == mostLinks:
+			return "", nil
+		case filepath.IsAbs(target):
+			real = filepath.VolumeName(target) + separator
+		}
+		links, parts = append(links, link{next, target}), append(split(target), parts...)
+	}
+	return real, links
+}
