@@ -37,17 +37,24 @@ func within(dir, path string) bool {
 	return ok
 }
 
-// holds reports whether the area has a path. A denial ignores case, and takes in all that is below a match.
-func (a *area) holds(path string) bool {
+// cased returns a path as the area compares it: a denial ignores case.
+func (a *area) cased(path string) string {
 	if a.Allows {
-		rest, ok := below(a.Base, path)
-		return ok && (a.Whole || rest != "" && doublestar.MatchUnvalidated(a.Glob, rest))
+		return path
 	}
-	if len(path) < len(a.Base) {
-		return false
+	return strings.ToLower(path)
+}
+
+// holds reports whether the area has a path. A denial takes in all that is below a match.
+func (a *area) holds(path string) bool {
+	rest, ok := below(a.cased(a.Base), a.cased(path))
+	switch {
+	case !ok || a.Whole || rest == "":
+		return ok && a.Whole
+	case a.Allows:
+		return doublestar.MatchUnvalidated(a.Glob, rest)
 	}
-	rest, ok := below(strings.ToLower(a.Base), strings.ToLower(path))
-	return ok && (a.Whole || rest != "" && doublestar.MatchUnvalidated(strings.ToLower(a.Glob)+"/**", rest))
+	return doublestar.MatchUnvalidated(a.cased(a.Glob)+"/**", rest)
 }
 
 // holdsAll reports whether the area has all that could ever be in a folder.
@@ -57,19 +64,25 @@ func (a *area) holdsAll(dir string) bool {
 
 // reaches reports whether the area's glob could match something below a folder that is its base, or lies in it.
 func (a *area) reaches(dir string) bool {
-	rest, ok := below(a.Base, dir)
+	base, glob, dir := a.cased(a.Base), a.cased(a.Glob), a.cased(dir)
+	rest, ok := below(base, dir)
 	if !ok || a.Whole {
 		return false
 	}
-	parts := strings.Split(a.Glob, "/")
+	parts := strings.Split(glob, "/")
 	for i, name := range strings.FieldsFunc(rest, func(r rune) bool { return r == '/' }) {
 		if parts[i] == "**" || strings.Contains(parts[i], "{") { // an alternative may hold a slash
 			return true
-		} else if i == len(parts)-1 || !doublestar.MatchUnvalidated(strings.ToLower(parts[i]), strings.ToLower(name)) {
+		} else if i == len(parts)-1 || !doublestar.MatchUnvalidated(parts[i], name) {
 			return false
 		}
 	}
 	return true
+}
+
+// touches reports whether the area has a folder, or could have anything in it.
+func (a *area) touches(dir string) bool {
+	return a.holds(dir) || a.reaches(dir) || within(a.cased(dir), a.cased(a.Base))
 }
 
 // areaOf reads a pattern. A path with no wildcard stands for all that is in it, too.
@@ -106,6 +119,9 @@ func (r *Rules) allow(rule Rule, declared bool) error {
 		_, links := resolve(strings.Replace(pattern, "~", r.paths.Home, strings.Count(pattern[:1], "~")))
 		r.links = append(r.links, links...)
 	}
+	if why := r.paths.denial(rule.Access, a.Base, !a.Whole); why != "" {
+		r.Ignored = append(r.Ignored, fmt.Sprintf("%s, opens nothing (%s)", rule, why))
+	}
 	r.paths.Areas = append(r.paths.Areas, a)
 	return nil
 }
@@ -132,31 +148,32 @@ func Literal(path string) string {
 // link is a symlink, in a folder with none in its path.
 type link struct{ Path, Target string }
 
+const mostLinks = 40
+
 // resolve returns where an absolute path leads, as a kernel would take it, and the symlinks on
 // the way. Its end need not exist. It returns nothing for a loop.
-func resolve(path string) (real string, links []link) {
-	const mostLinks = 40
+func resolve(path string) (end string, links []link) {
 	split := func(path string) []string {
 		return strings.Split(filepath.ToSlash(path[len(filepath.VolumeName(path)):]), "/")
 	}
 	if path == "" {
 		return "", nil
 	}
-	real = filepath.VolumeName(path) + separator
+	end = filepath.VolumeName(path) + separator
 	for parts := split(path); len(parts) > 0; {
-		next := filepath.Join(real, parts[0])
+		next := filepath.Join(end, parts[0])
 		parts = parts[1:]
 		target, err := os.Readlink(next)
 		switch {
 		case err != nil:
-			real = next
+			end = next
 			continue
 		case len(links) == mostLinks:
 			return "", nil
 		case filepath.IsAbs(target):
-			real = filepath.VolumeName(target) + separator
+			end = filepath.VolumeName(target) + separator
 		}
 		links, parts = append(links, link{next, target}), append(split(target), parts...)
 	}
-	return real, links
+	return end, links
 }

@@ -7,24 +7,24 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// broker makes the changes to files that the rules allow, in the command's place.
+// broker opens and changes the files that the rules allow, in the command's place.
 //
-// Landlock can only allow a whole folder, with any name in it. So it allows the command no
-// change outside its temporary folder, and a call that the broker passes on simply fails
-// there. The broker acts on its own copy of each path, and on folders that it holds open, so
-// nothing that the command does meanwhile can make it change another file than it judged.
+// Landlock can only allow a whole folder, with any name in it. So it allows the command nothing
+// of the user's, and a call that the broker passes on simply fails there. The broker acts on its
+// own copy of each path, one call at a time, so nothing that the command does meanwhile can make
+// it touch another file than it judged.
 type broker struct {
 	*order
 	listener int
+	// The cell's root, as the command has it and as only the broker does. A file that is opened
+	// for reading comes from the first, so that not even its mode can be changed.
+	sealed, writable int
 }
 
 // The kernel's struct seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd.
@@ -33,7 +33,7 @@ type (
 		id                 uint64
 		thread, _, call, _ uint32
 		_                  uint64
-		args               [6]uint64
+		args               arguments
 	}
 	answer struct {
 		id    uint64
@@ -46,6 +46,8 @@ type (
 		flags, fd, _, fdFlag uint32
 	}
 )
+
+type arguments [6]uint64
 
 // here is AT_FDCWD, as a register holds it.
 const here = uint64(1<<32 + unix.AT_FDCWD)
@@ -63,26 +65,19 @@ func control[T any](fd int, request uintptr, argument *T) error {
 }
 
 func (b *broker) serve() {
+	// Since Linux 6.6 the caller and the broker can take turns on one processor, which is much quicker.
+	_ = unix.IoctlSetInt(b.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	for {
-		var q question
-		if err := control(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &q); errors.Is(err, unix.EINTR) || errors.Is(err, unix.ENOENT) {
-			continue
-		} else if err != nil {
+		r := &request{broker: b}
+		switch err := control(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &r.question); {
+		case errors.Is(err, unix.EINTR) || errors.Is(err, unix.ENOENT):
+		case err != nil:
 			return
+		case r.call == unix.SYS_CONNECT: // it may wait for another call
+			go r.answer()
+		default:
+			r.answer()
 		}
-		r, a := &request{broker: b, question: q}, answer{id: q.id}
-		err := r.perform()
-		for _, fd := range r.held {
-			_ = unix.Close(fd)
-		}
-		if errno, failed := errors.AsType[unix.Errno](err); failed {
-			a.errno = -int32(errno)
-		} else if errors.Is(err, errAnswered) {
-			continue
-		} else if err != nil {
-			a.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
-		}
-		_ = control(b.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &a) // the caller may have been killed
 	}
 }
 
@@ -91,96 +86,85 @@ type request struct {
 	*broker
 	question
 	held []int
+	// byDescriptor is set once a path has led through one of the caller's open files.
+	byDescriptor bool
 }
 
-// entry is a name in a folder that the broker holds open.
-type entry struct {
-	folder     int
-	name, path string
-	kind       uint32 // 0 if there is no such file
+func (r *request) answer() {
+	err, a := r.perform(), answer{id: r.id}
+	for _, fd := range r.held {
+		_ = unix.Close(fd)
+	}
+	switch errno, failed := errors.AsType[unix.Errno](err); {
+	case failed:
+		a.errno = -int32(errno)
+	case errors.Is(err, errAnswered):
+		return
+	case errors.Is(err, errPassOn):
+		a.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
+	case err != nil:
+		a.errno = -int32(unix.EACCES)
+	}
+	_ = control(r.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &a) // the caller may have been killed
 }
 
-func (e entry) isDir() bool { return e.kind == unix.S_IFDIR }
+// brokered are the calls that perform knows, beside olderCalls.
+var brokered = []uint32{
+	unix.SYS_OPENAT, unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2, unix.SYS_TRUNCATE, unix.SYS_MKDIRAT, unix.SYS_UNLINKAT, unix.SYS_SYMLINKAT,
+	unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT,
+	unix.SYS_UTIMENSAT, unix.SYS_SOCKET, unix.SYS_SOCKETPAIR, unix.SYS_CONNECT,
+}
 
 func (r *request) perform() error {
 	call, a := r.call, r.args
 	if newer, older := olderCalls[call]; older {
 		call, a = newer(a)
 	}
+	const itself = unix.AT_SYMLINK_NOFOLLOW
+	toChange := func(from, address, flags uint64) entry { return r.find(r.writable, from, address, flags) }
 	switch call {
 	case unix.SYS_OPENAT:
-		return r.open(a[0], a[1], int(int32(a[2])), uint32(a[3]))
+		return r.open(a[0], a[1], int(int32(a[2])), a[3])
+	case unix.SYS_FACCESSAT:
+		return r.access(toChange(a[0], a[1], 0), uint32(a[2]))
+	case unix.SYS_FACCESSAT2:
+		return r.access(toChange(a[0], a[1], a[3]), uint32(a[2]))
 	case unix.SYS_TRUNCATE:
-		if e := r.follow(here, a[0]); e.kind == unix.S_IFREG && r.Paths.allows(Write, e.path, false) {
-			return unix.Ftruncate(r.hold(unix.Openat(e.folder, e.name, unix.O_WRONLY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)), int64(a[1]))
-		}
+		return r.truncate(toChange(here, a[0], 0), int64(a[1]))
 	case unix.SYS_MKDIRAT:
-		if e := r.find(a[0], r.text(a[1])); r.mayChange(e, true) {
-			return unix.Mkdirat(e.folder, e.name, r.masked(uint32(a[2])))
-		}
+		return r.makeFolder(toChange(a[0], a[1], itself), a[2])
 	case unix.SYS_UNLINKAT:
-		if e := r.find(a[0], r.text(a[1])); r.mayChange(e, e.isDir()) {
-			return unix.Unlinkat(e.folder, e.name, int(a[2]&unix.AT_REMOVEDIR))
-		}
-	case unix.SYS_SYMLINKAT: // it can stand for a folder with anything in it
-		if e := r.find(a[1], r.text(a[2])); r.mayChange(e, true) && r.Paths.ownsAll(e.path) {
-			return unix.Symlinkat(r.text(a[0]), e.folder, e.name)
-		}
+		return r.remove(toChange(a[0], a[1], itself), int(a[2]&unix.AT_REMOVEDIR))
+	case unix.SYS_SYMLINKAT:
+		return r.symlink(r.text(a[0]), toChange(a[1], a[2], itself))
 	case unix.SYS_RENAMEAT:
-		return r.rename(r.find(a[0], r.text(a[1])), r.find(a[2], r.text(a[3])), 0)
+		return r.rename(toChange(a[0], a[1], itself), toChange(a[2], a[3], itself), 0)
 	case unix.SYS_RENAMEAT2:
-		return r.rename(r.find(a[0], r.text(a[1])), r.find(a[2], r.text(a[3])), uint(uint32(a[4])))
-	}
-	return errPassOn
-}
-
-func (r *request) mayChange(e entry, isDir bool) bool {
-	return e.name != "" && r.Paths.allows(Write, e.path, isDir)
-}
-
-func (r *request) open(from, address uint64, flags int, mode uint32) error {
-	if flags&writing == 0 || flags&(unix.O_PATH|unix.O_DIRECTORY) != 0 {
-		return errPassOn
-	}
-	var e entry
-	if flags&(unix.O_NOFOLLOW|unix.O_EXCL) == 0 {
-		e = r.follow(from, address)
-	} else {
-		e = r.find(from, r.text(address))
-	}
-	switch {
-	case !r.mayChange(e, false) || e.kind != 0 && e.kind != unix.S_IFREG:
-		return errPassOn
-	case flags&unix.O_ACCMODE != unix.O_WRONLY && !r.Paths.allows(Read, e.path, false): // it may read back only what it writes
-		if e.kind != 0 && flags&unix.O_TRUNC == 0 {
-			return errPassOn
-		} else if e.kind == 0 {
-			flags |= unix.O_EXCL
+		return r.rename(toChange(a[0], a[1], itself), toChange(a[2], a[3], itself), uint(uint32(a[4])))
+	case unix.SYS_FCHMOD:
+		return r.setMode(r.opened(a[0]), uint32(a[1]))
+	case unix.SYS_FCHMODAT:
+		return r.setMode(toChange(a[0], a[1], 0), uint32(a[2]))
+	case unix.SYS_FCHMODAT2:
+		return r.setMode(toChange(a[0], a[1], a[3]), uint32(a[2]))
+	case unix.SYS_FCHOWN:
+		return r.setOwner(r.opened(a[0]), uint32(a[1]), uint32(a[2]))
+	case unix.SYS_FCHOWNAT:
+		return r.setOwner(toChange(a[0], a[1], a[4]), uint32(a[2]), uint32(a[3]))
+	case unix.SYS_UTIMENSAT:
+		if a[1] == 0 {
+			return r.setTimes(r.opened(a[0]), a[2])
 		}
+		return r.setTimes(toChange(a[0], a[1], a[3]), a[2])
+	case unix.SYS_SOCKET, unix.SYS_SOCKETPAIR:
+		return judgeSocket(int32(a[0]), int32(a[1]))
+	case unix.SYS_CONNECT:
+		return r.connect(int(int32(a[0])), a[1], uint32(a[2]))
 	}
-	fd, err := unix.Openat(e.folder, e.name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, r.masked(mode))
-	if r.hold(fd, err); err != nil {
-		return err
-	}
-	if err := control(r.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &gift{id: r.id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, fd: uint32(fd), fdFlag: uint32(flags & unix.O_CLOEXEC)}); err != nil {
-		return err
-	}
-	return errAnswered
+	return unix.ENOSYS
 }
 
-func (r *request) rename(from, to entry, flags uint) error {
-	p, whole := &r.Paths, from.kind != unix.S_IFREG
-	switch {
-	case flags&^unix.RENAME_NOREPLACE != 0 || from.kind == 0 || !r.mayChange(from, from.isDir()) || !r.mayChange(to, whole):
-		return errPassOn
-	case p.allows(Read, to.path, whole) && !p.allows(Read, from.path, whole):
-		return unix.EXDEV // a move would show what a copy cannot
-	case whole && (!p.ownsAll(from.path) || !p.ownsAll(to.path) || slices.ContainsFunc(r.Mounts, func(m mount) bool { return within(from.path, m.Path) })):
-		return unix.EACCES // it would carry something guarded along, or into place
-	}
-	return unix.Renameat2(from.folder, from.name, to.folder, to.name, flags)
-}
-
+// hold keeps a file that was just opened until the call is answered. After an error it returns -1, on which any use fails.
 func (r *request) hold(fd int, err error) int {
 	if err != nil {
 		return -1
@@ -191,62 +175,30 @@ func (r *request) hold(fd int, err error) int {
 
 func (r *request) about(file string) string { return fmt.Sprint("/proc/", r.thread, "/", file) }
 
+// status returns one field of what the kernel says of the caller.
+func (r *request) status(field string) string {
+	all, _ := os.ReadFile(r.about("status"))
+	_, rest, _ := strings.Cut(string(all), "\n"+field+":\t")
+	value, _, _ := strings.Cut(rest, "\n")
+	return value
+}
+
+// memory returns the caller's, up to a length or to where it ends.
+func (r *request) memory(address uint64, length int) []byte {
+	const page = 4096
+	buffer := make([]byte, length+1)
+	first := min(length, page-int(address%page))
+	n, _ := unix.ProcessVMReadv(int(r.thread), []unix.Iovec{{Base: &buffer[0], Len: uint64(length)}},
+		[]unix.RemoteIovec{{Base: uintptr(address), Len: first}, {Base: uintptr(address) + uintptr(first), Len: length - first}}, 0)
+	return buffer[:max(n, 0)]
+}
+
 // text returns a string of the caller's, or nothing.
 func (r *request) text(address uint64) string {
-	const page = 4096
-	buffer := make([]byte, unix.PathMax)
-	first := page - int(address%page) // the next page may not exist
-	n, _ := unix.ProcessVMReadv(int(r.thread), []unix.Iovec{{Base: &buffer[0], Len: uint64(len(buffer))}},
-		[]unix.RemoteIovec{{Base: uintptr(address), Len: first}, {Base: uintptr(address) + uintptr(first), Len: len(buffer) - first}}, 0)
-	return string(buffer[:max(bytes.IndexByte(buffer[:max(n, 0)], 0), 0)])
-}
-
-// masked applies the caller's umask to a mode.
-func (r *request) masked(mode uint32) uint32 {
-	status, _ := os.ReadFile(r.about("status"))
-	_, line, _ := strings.Cut(string(status), "\nUmask:\t")
-	umask, err := strconv.ParseUint(line[:min(4, len(line))], 8, 32)
-	if err != nil {
-		umask = 0o077
+	for _, length := range []int{256, unix.PathMax} {
+		if text, _, ended := bytes.Cut(r.memory(address, length), []byte{0}); ended {
+			return string(text)
+		}
 	}
-	return mode & 0o777 &^ uint32(umask)
-}
-
-// find returns what a caller's path names. Its name is empty if that is nothing of the broker's concern.
-func (r *request) find(from uint64, path string) entry {
-	start := "cwd"
-	if int32(from) != unix.AT_FDCWD && !filepath.IsAbs(path) {
-		start = fmt.Sprint("fd/", int32(from))
-	}
-	return r.findIn(r.hold(unix.Open(r.about(start), unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)), path)
-}
-
-func (r *request) findIn(start int, path string) entry {
-	dir, name := filepath.Split(strings.TrimRight(path, "/"))
-	folder := r.hold(unix.Openat2(start, dir+".", &unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_MAGICLINKS}))
-	real, err := os.Readlink(fmt.Sprint("/proc/self/fd/", folder))
-	if err != nil || name == "" || name == "." || name == ".." || within(r.Temp, real) {
-		return entry{}
-	}
-	// The folder is opened anew by that path, which proves it one of this file system's.
-	e := entry{folder: r.hold(unix.Openat2(unix.AT_FDCWD, real, &unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}))}
-	var stat unix.Stat_t
-	if e.folder < 0 {
-		return entry{}
-	} else if unix.Fstatat(e.folder, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
-		e.kind = stat.Mode & unix.S_IFMT
-	}
-	e.name, e.path = name, filepath.Join(real, name)
-	return e
-}
-
-// follow is find, through any symlink at the path's end.
-func (r *request) follow(from, address uint64) entry {
-	e := r.find(from, r.text(address))
-	for hops := 0; e.kind == unix.S_IFLNK && hops < 8; hops++ {
-		target := make([]byte, unix.PathMax)
-		n, _ := unix.Readlinkat(e.folder, e.name, target)
-		e = r.findIn(e.folder, string(target[:max(n, 0)]))
-	}
-	return e
+	return ""
 }

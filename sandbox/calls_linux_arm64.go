@@ -4,8 +4,5 @@ import "golang.org/x/sys/unix"
 
 const architecture = unix.AUDIT_ARCH_AARCH64
 
-// This processor has only the newer forms of the calls.
-var (
-	olderCalls  map[uint32]func(a [6]uint64) (uint32, [6]uint64)
-	olderChmods []uint32
-)
+// olderCalls is empty: this processor has only the newer forms of the calls.
+var olderCalls map[uint32]func(a arguments) (uint32, arguments)

@@ -4,13 +4,12 @@ package sandbox
 
 import (
 	"cmp"
-	"encoding/json"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -37,8 +36,8 @@ func Open(streams Streams) *Cell {
 		theirs := os.NewFile(uintptr(ends[1]), "line")
 		warden, err := os.StartProcess("/proc/self/exe", []string{os.Args[0], wardenWord}, &os.ProcAttr{Env: []string{}, Files: append(streams[:], theirs), Sys: &syscall.SysProcAttr{
 			Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC,
-			UidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}},
-			GidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getgid(), HostID: os.Getgid(), Size: 1}},
+			UidMappings: identities(os.Getuid(), "/proc/self/uid_map"),
+			GidMappings: identities(os.Getgid(), "/proc/self/gid_map"),
 			AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP, unix.CAP_SYS_PTRACE},
 			Setsid:      true,
 		}})
@@ -57,17 +56,18 @@ func (c *Cell) Close() { _ = c.line.Close() }
 
 // Run runs a command in the project's folder, passes this process's signals on to it, and returns its exit status.
 func (c *Cell) Run(r *Rules, command Command) (status int, err error) {
-	o := &order{Paths: r.paths, Links: r.links, Args: command.Args, Temp: "/tmp"}
+	o := &order{Paths: r.paths, Unguarded: r.paths.unguarded(), Links: r.links, Args: command.Args, Temp: "/tmp"}
 	if len(o.Args) > 0 {
 		if o.Program = r.locate(o.Args[0]); o.Program == "" {
 			return 0, fmt.Errorf("%w: there is no program %s", ErrNotStarted, o.Args[0])
 		}
 	}
-	defer removeEmpty(r.paths.makeFolders())
-	if o.Mounts, err = r.paths.plan(); err == nil {
-		err = <-c.started
+	tidy := r.paths.makeFolders()
+	defer tidy()
+	if o.Mounts, err = r.paths.mounts(); err != nil {
+		return 0, err
 	}
-	if err != nil {
+	if err := <-c.started; err != nil {
 		return 0, fmt.Errorf("%w: %w", ErrUnenforceable, err)
 	}
 	// What Landlock allows in a folder holds for all below it, so nothing else may be in the temporary one.
@@ -83,7 +83,7 @@ func (c *Cell) Run(r *Rules, command Command) (status int, err error) {
 		go func() { _ = server.Serve(listener) }()
 	}
 	var result outcome
-	switch err := json.NewDecoder(c.line).Decode(&result); {
+	switch err := gob.NewDecoder(c.line).Decode(&result); {
 	case err != nil:
 		return 0, fmt.Errorf("the sandbox ended before its command: %w", err)
 	case result.Unenforceable != "":
@@ -97,9 +97,13 @@ func (c *Cell) Run(r *Rules, command Command) (status int, err error) {
 // forwardSignals sends the order, and after it each signal that arrives until stop is called.
 func (c *Cell) forwardSignals(o *order) (stop func()) {
 	signals := make(chan os.Signal, 16)
-	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT)
+	for _, s := range []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
 	go func() {
-		out := json.NewEncoder(c.line)
+		out := gob.NewEncoder(c.line)
 		_ = out.Encode(o) // if the warden has gone, reading tells why
 		for s := range signals {
 			if s != unix.SIGTSTP {
@@ -151,32 +155,22 @@ func environment(r *Rules, temp string, more []string) []string {
 	return env
 }
 
-// makeFolders makes those that the write permissions start from, and returns them. A plain path may be meant as a file.
-func (p *pathRules) makeFolders() (made []string) {
-	var ensure func(dir string)
-	ensure = func(dir string) {
-		if _, err := os.Lstat(dir); err != nil {
-			if ensure(filepath.Dir(dir)); os.Mkdir(dir, 0o777) == nil {
-				made = append(made, dir)
-			}
-		}
+// identities returns the users or groups that exist in the cell: one's own, and for root, who may use any one's files, all.
+func identities(own int, file string) []syscall.SysProcIDMap {
+	const mayMap = 1<<unix.CAP_SETUID | 1<<unix.CAP_SETGID
+	var has [2]unix.CapUserData
+	_ = unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &has[0])
+	if os.Getuid() != 0 || has[0].Effective&mayMap != mayMap {
+		return []syscall.SysProcIDMap{{ContainerID: own, HostID: own, Size: 1}}
 	}
-	for _, a := range p.Areas {
-		dir := a.Base
-		if a.Whole && !strings.HasSuffix(a.Pattern, "*") && !strings.HasSuffix(a.Pattern, "/") {
-			dir = filepath.Dir(dir)
-		}
-		if real, _ := resolve(dir); a.Allows && a.Access == Write && real == dir && p.denial(Write, dir, true) == "" {
-			ensure(dir)
-		}
+	var all []syscall.SysProcIDMap
+	ranges, _ := os.ReadFile(file)
+	for line := range strings.Lines(string(ranges)) {
+		var first, outside, size int
+		_, _ = fmt.Sscan(line, &first, &outside, &size)
+		all = append(all, syscall.SysProcIDMap{ContainerID: first, HostID: first, Size: size})
 	}
-	return made
-}
-
-func removeEmpty(dirs []string) {
-	for _, dir := range slices.Backward(dirs) {
-		_ = unix.Rmdir(dir)
-	}
+	return all
 }
 
 // Probe makes a cell with nothing in it, and says what enforces it or why nothing can.

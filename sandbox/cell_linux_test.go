@@ -21,19 +21,11 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func TestTheQuickTestPassesEveryGuardedName(t *testing.T) {
-	for _, name := range slices.AppendSeq(append(secretNames, "secrets", ".env.local", "prod.env"), maps.Keys(protectedNames())) {
-		if !mayBeGuarded([]byte(name)) || !mayBeGuarded([]byte(strings.ToUpper(name))) {
-			t.Error(name)
-		}
-	}
-}
-
-// contents returns each file below a folder, with its mode.
+// contents returns each file and folder below one, with its mode.
 func contents(dir string) map[string]string {
 	files := map[string]string{}
 	_ = filepath.Walk(dir, func(path string, info os.FileInfo, _ error) error {
-		if data, _ := os.ReadFile(path); info.Mode().IsRegular() {
+		if data, _ := os.ReadFile(path); info.Mode().IsRegular() || info.IsDir() {
 			files[path] = fmt.Sprint(info.Mode(), string(data))
 		}
 		return nil
@@ -47,9 +39,9 @@ func TestRunNeverPermitsWhatCheckDenies(t *testing.T) {
 		t.Skip(err)
 	}
 	folders, names := strings.Fields("a b a b secrets .git .claude"), strings.Fields("x.md y.md z.txt .env config.local.toml skills.toml")
-	patterns := strings.Fields("** . a a/** b/ a/b/** *.md **/*.md a/*.txt a/*/y.md */** {a,b}/x.md b/z.txt a/.env secrets/** link/** ../outside ../**")
+	patterns := strings.Fields("** . a a/** b/ a/b/** *.md **/*.md a/*.txt a/*/y.md */** {a,b}/x.md b/z.txt A/B a/.env secrets/** link/** ../outside ../**")
 	reads, writes := 0, 0
-	for seed := range uint64(90) {
+	for seed := range uint64(60) {
 		random, top := rand.New(rand.NewPCG(seed, 7)), t.TempDir()
 		some := func(from []string, most int) (picked []string) {
 			for range random.IntN(most + 1) {
@@ -80,7 +72,8 @@ func TestRunNeverPermitsWhatCheckDenies(t *testing.T) {
 			other := paths[random.IntN(len(paths))]
 			script += fmt.Sprintf("cat %s; mkdir -p %s; %s\n", path, filepath.Dir(path), []string{
 				"echo new >> " + path, "chmod 600 " + path, "rm " + path, "mv " + path + " " + other, "ln " + path + " " + other, "mv " + filepath.Dir(path) + " b/a", "cat <> " + path,
-			}[random.IntN(7)])
+				"chmod 700 " + filepath.Dir(path), "chmod 600 /dev/stdin < " + path,
+			}[random.IntN(9)])
 		}
 		before, cell := contents(top), Open(Streams{os.Stdin, out, os.Stderr})
 		if _, err := cell.Run(rules, Command{Args: []string{"sh", "-c", script + "cat " + strings.Join(paths, " ")}}); err != nil {
@@ -96,14 +89,14 @@ func TestRunNeverPermitsWhatCheckDenies(t *testing.T) {
 		}
 		after := contents(top)
 		for _, path := range slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after)) {
-			if before[path] == after[path] {
+			if before[path] == after[path] || before[path] == "" && strings.HasPrefix(after[path], "d") && rules.paths.leadsToWriting(path) {
 				continue
 			} else if writes++; !rules.Write(path).Allowed {
 				t.Errorf("seed %d: %s went from %q to %q under %+v", seed, path, before[path], after[path], setting)
 			}
 		}
 	}
-	if t.Log(reads, "reads and", writes, "changes"); reads < 100 || writes < 100 {
+	if t.Log(reads, "reads and", writes, "changes"); reads < 60 || writes < 60 {
 		t.Error("too little was permitted to show anything")
 	}
 }

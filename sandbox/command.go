@@ -20,5 +20,6 @@ type Streams [3]*os.File
 // The ways in which a command does not get to run.
 var (
 	ErrUnenforceable = errors.New("the rules cannot be enforced")
+	ErrTooWide       = errors.New("/, /proc, /sys and /dev cannot be allowed")
 	ErrNotStarted    = errors.New("the command did not start")
 )

@@ -70,7 +70,8 @@ func (j *shellJudge) command(args []string) {
 	has := func(options ...string) bool {
 		return slices.ContainsFunc(args[1:], func(arg string) bool { return arg == unknown || slices.Contains(options, arg) })
 	}
-	switch j.programs = append(j.programs, args[0]); {
+	j.programs = append(j.programs, args[0])
+	switch {
 	case args[0] == unknown || slices.Contains(opaque, name) || name == "find" && has("-exec", "-execdir", "-ok", "-okdir", "-delete"):
 		j.cannotJudge(subject)
 	case slices.Contains(wrappers, name):
@@ -89,7 +90,8 @@ func (j *shellJudge) command(args []string) {
 
 func (j *shellJudge) unwrap(name string, usual bool, rest []string, subject string) {
 	for name == "env" && len(rest) > 0 && strings.Contains(rest[0], "=") && !strings.HasPrefix(rest[0], "-") {
-		j.assignment(rest[0][:strings.Index(rest[0], "=")])
+		variable, _, _ := strings.Cut(rest[0], "=")
+		j.assignment(variable)
 		rest = rest[1:]
 	}
 	if name == "timeout" && len(rest) > 0 && strings.Trim(rest[0], "0123456789.smhd") == "" {
@@ -117,8 +119,8 @@ func (r *Rules) match(args []string, usual, isGuarded bool) Verdict {
 			if !filepath.IsAbs(full) {
 				full = r.paths.Project + separator + arg
 			}
-			real, _ := resolve(full)
-			if inSkill, ok := below(r.skill, real); ok {
+			target, _ := resolve(full)
+			if inSkill, ok := below(r.skill, target); ok {
 				words[i] = inSkill
 			}
 		}
@@ -128,7 +130,7 @@ func (r *Rules) match(args []string, usual, isGuarded bool) Verdict {
 	} else if !strings.Contains(words[0], "/") { // ./ls is not ls
 		words[0] = "./" + words[0]
 	}
-	i := slices.IndexFunc(r.commands, func(c commandRule) bool { return !(isGuarded && c.declared) && c.matches(words) })
+	i := slices.IndexFunc(r.commands, func(c commandRule) bool { return (!isGuarded || !c.declared) && c.matches(words) })
 	switch {
 	case i >= 0:
 		return Verdict{Shell, subject, true, r.commands[i].String(), false}

@@ -62,17 +62,24 @@ func (f *fence) allow(fd int, rights uint64) error {
 	return nil
 }
 
-// enclose puts the calling thread, and all that it starts, behind the fence with no privilege left.
+// enclose puts the calling thread, and all that it starts, behind the fence with no privilege over the cell.
 func (f *fence) enclose() error {
 	errs := []error{unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)}
+	// Root must still get into the folders of a project that another user owns.
+	var kept [2]unix.CapUserData
+	if unix.Getuid() == 0 {
+		kept[0] = unix.CapUserData{Effective: 1 << unix.CAP_DAC_OVERRIDE, Permitted: 1 << unix.CAP_DAC_OVERRIDE}
+	}
 	for capability := uintptr(0); ; capability++ {
-		if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); errors.Is(err, unix.EINVAL) {
+		if kept[0].Permitted>>capability&1 == 1 {
+			continue
+		} else if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); errors.Is(err, unix.EINVAL) {
 			break
 		} else if err != nil {
 			return err
 		}
 	}
-	errs = append(errs, unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0]))
+	errs = append(errs, unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &kept[0]))
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(f.fd), 0, 0); errno != 0 {
 		errs = append(errs, errno)
 	}

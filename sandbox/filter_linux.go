@@ -13,18 +13,17 @@ import (
 )
 
 const (
-	pass   = unix.SECCOMP_RET_ALLOW
-	refuse = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
-	absent = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
-	ask    = unix.SECCOMP_RET_USER_NOTIF
+	pass        = unix.SECCOMP_RET_ALLOW
+	refuse      = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
+	absent      = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
+	unsupported = unix.SECCOMP_RET_ERRNO | uint32(unix.EOPNOTSUPP)
+	ask         = unix.SECCOMP_RET_USER_NOTIF
 
 	// Where struct seccomp_data has them.
 	numberAt, architectureAt, argumentsAt = 0, 4, 16
-	// writing are the flags with which an open can change something.
-	writing = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 )
 
-// program is a seccomp filter. It closes what namespaces and Landlock leave open, and sends changes of files to the broker.
+// program is a seccomp filter. It closes what namespaces and Landlock leave open, and sends calls on files and sockets to the broker.
 type program []bpf.Instruction
 
 // on answers a call with then if any of the tests holds for one of its arguments, and else with otherwise.
@@ -43,29 +42,20 @@ func (p *program) always(answer uint32, calls ...uint32) {
 	}
 }
 
-func newProgram(brokered bool) program {
+func newProgram() program {
 	const x32 = 0x40000000
 	is := func(value uint32) bpf.JumpIf { return bpf.JumpIf{Cond: bpf.JumpEqual, Val: value} }
-	has := func(bits uint32) bpf.JumpIf { return bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: bits} }
 	p := program{
 		bpf.LoadAbsolute{Off: architectureAt, Size: 4}, bpf.JumpIf{Cond: bpf.JumpEqual, Val: architecture, SkipTrue: 1}, bpf.RetConstant{Val: absent},
 		bpf.LoadAbsolute{Off: numberAt, Size: 4}, bpf.JumpIf{Cond: bpf.JumpLessThan, Val: x32, SkipTrue: 1}, bpf.RetConstant{Val: absent},
 	}
-	// Other families, such as vsock, know no namespace. A ring could make such a socket unseen.
-	p.on(unix.SYS_SOCKET, 0, pass, refuse, is(unix.AF_UNIX), is(unix.AF_INET), is(unix.AF_INET6), is(unix.AF_NETLINK))
+	// A ring could make any call unseen.
 	p.always(absent, unix.SYS_IO_URING_SETUP, unix.SYS_OPENAT2, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, unix.SYS_SYSLOG)
+	// Programs that copy files do without these, where a read-only file system would stop them.
+	p.always(unsupported, unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_SETXATTRAT, unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR)
 	p.on(unix.SYS_IOCTL, 1, refuse, pass, is(unix.TIOCSTI), is(unix.TIOCLINUX)) // they type into the user's terminal
-	// A program that it leaves behind must not run as the user for whoever starts it.
-	for _, call := range append([]uint32{unix.SYS_FCHMOD}, olderChmods...) {
-		p.on(call, 1, refuse, pass, has(unix.S_ISUID))
-	}
-	p.on(unix.SYS_FCHMODAT, 2, refuse, pass, has(unix.S_ISUID))
-	p.on(unix.SYS_FCHMODAT2, 2, refuse, pass, has(unix.S_ISUID))
-	if brokered {
-		p.on(unix.SYS_OPENAT, 2, ask, pass, has(writing))
-		p.always(ask, unix.SYS_MKDIRAT, unix.SYS_UNLINKAT, unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_SYMLINKAT, unix.SYS_TRUNCATE)
-		p.always(ask, slices.Sorted(maps.Keys(olderCalls))...)
-	}
+	p.always(ask, brokered...)
+	p.always(ask, slices.Sorted(maps.Keys(olderCalls))...)
 	return append(p, bpf.RetConstant{Val: pass})
 }
 

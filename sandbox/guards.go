@@ -56,21 +56,26 @@ func guardedByName() []Rule {
 
 var gitLogin = text.Pattern(`(?i)extraheader|://[^/\s]*@|password`)
 
+// holdsGitLogin reports whether a file is a repository's configuration with a token in it, as a CI job's checkout has.
+func holdsGitLogin(path string) bool {
+	if path = filepath.Clean(path); filepath.Base(path) != "config" || !strings.Contains(path, ".git"+separator) {
+		return false
+	}
+	config, _ := os.ReadFile(path)
+	return gitLogin().Match(config)
+}
+
 func (r *Rules) addGuards() {
 	p := &r.paths
 	guard := func(access Access, pattern, path string) {
-		if real, _ := resolve(path); real != "" {
-			p.Areas = append(p.Areas, area{Rule: Rule{access, pattern, false, "default"}, Base: real, Whole: true})
+		if target, _ := resolve(path); target != "" {
+			p.Areas = append(p.Areas, area{Rule: Rule{access, pattern, false, "default"}, Base: target, Whole: true})
 		}
 	}
 	for _, name := range credentials {
 		if p.Home != "" {
 			guard(Read, "the user's credentials", filepath.Join(p.Home, name))
 		}
-	}
-	// A CI job's checkout keeps its token there.
-	if config, _ := os.ReadFile(filepath.Join(p.Project, ".git", "config")); gitLogin().Match(config) {
-		guard(Read, ".git/config, which holds a login", filepath.Join(p.Project, ".git", "config"))
 	}
 	// Dotfiles are often symlinks, to a place with another name.
 	for _, dir := range []string{p.Project, p.Home} {

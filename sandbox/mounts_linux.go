@@ -14,12 +14,9 @@ import (
 
 // builder makes the cell's file system: an empty one, into which the planned paths are mounted from the real one.
 type builder struct {
-	real, root int // the two roots
-	fence      *fence
-	made       []int // the file systems that hold only names, to be made read-only at the end
+	outer, root int // the two roots
+	fence       *fence
 }
-
-const mask = "/.mask"
 
 // open finds a path below a root. It follows no symlink, so that none made since the planning can redirect a mount.
 func open(root int, path string) (int, error) {
@@ -50,7 +47,7 @@ func newBuilder() (b *builder, err error) {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, fmt.Errorf("mounts are not allowed in a user namespace: %w", err)
 	}
-	if b.real, err = unix.Open("/", unix.O_PATH|unix.O_CLOEXEC, 0); err != nil {
+	if b.outer, err = unix.Open("/", unix.O_PATH|unix.O_CLOEXEC, 0); err != nil {
 		return nil, err
 	}
 	proc, err := newFileSystem("proc", unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NOEXEC, "hidepid", "ptraceable")
@@ -60,12 +57,11 @@ func newBuilder() (b *builder, err error) {
 	if b.root, err = newFileSystem("tmpfs", 0, "mode", "0755"); err != nil {
 		return nil, err
 	}
-	b.made = append(b.made, b.root)
 	// No rule can name /proc, so it is free to stage the new root.
-	errs := []error{unix.MoveMount(b.root, "", unix.AT_FDCWD, "/proc", unix.MOVE_MOUNT_F_EMPTY_PATH), unix.Mknodat(b.root, "."+mask, unix.S_IFREG, 0),
-		b.attach(proc, "/proc", true), b.fence.allow(proc, mayRead), b.fence.allow(b.root, mayList), b.private("/dev/shm")}
+	errs := []error{unix.MoveMount(b.root, "", unix.AT_FDCWD, "/proc", unix.MOVE_MOUNT_F_EMPTY_PATH),
+		b.attach(proc, "/proc", true), b.fence.allow(proc, mayRead|mayList), b.private(sharedMemory)}
 	for _, device := range devices {
-		errs = append(errs, b.bind(b.real, device, mount{Path: device}, mayRead|mayWrite, 0))
+		errs = append(errs, b.bind(mount{Path: device}, 0), b.allow(device, mayRead|mayWrite))
 	}
 	for i, stream := range streams {
 		errs = append(errs, b.symlink(link{stream, fmt.Sprint("/proc/self/fd/", i)}))
@@ -103,8 +99,8 @@ func (b *builder) attach(tree int, path string, isDir bool) error {
 	return errors.Join(unix.MoveMount(tree, "", at, "", unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH), unix.Close(at))
 }
 
-func (b *builder) bind(root int, from string, m mount, rights, attributes uint64) error {
-	source, err := open(root, from)
+func (b *builder) bind(m mount, attributes uint64) error {
+	source, err := open(b.outer, m.Path)
 	if err != nil {
 		return err
 	}
@@ -113,13 +109,26 @@ func (b *builder) bind(root int, from string, m mount, rights, attributes uint64
 		return err
 	}
 	defer func() { _ = unix.Close(tree) }()
-	if m.View != writable {
+	if !m.Writable {
 		attributes |= unix.MOUNT_ATTR_RDONLY
 	}
 	if err := unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attributes | unix.MOUNT_ATTR_NOSUID}); err != nil {
 		return err
 	}
-	return errors.Join(b.fence.allow(tree, rights), b.attach(tree, m.Path, m.IsDir))
+	return b.attach(tree, m.Path, m.IsDir)
+}
+
+// allow gives rights to a path in the new root, and to a folder the right to be listed.
+func (b *builder) allow(path string, rights uint64) error {
+	fd, err := open(b.root, path)
+	if err != nil {
+		return err
+	}
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFDIR {
+		rights |= mayList
+	}
+	return errors.Join(b.fence.allow(fd, rights), unix.Close(fd))
 }
 
 // private makes a folder in memory that the command may do anything in.
@@ -131,12 +140,7 @@ func (b *builder) private(path string) error {
 	return errors.Join(b.attach(scratch, path, true), b.fence.allow(scratch, mayDoAll))
 }
 
-// symlink copies a link, unless something shows there already.
 func (b *builder) symlink(l link) error {
-	if fd, err := open(b.root, l.Path); !errors.Is(err, unix.ENOENT) {
-		_ = unix.Close(fd)
-		return nil
-	}
 	parent, err := b.place(filepath.Dir(l.Path), true)
 	if err != nil {
 		return err
@@ -144,44 +148,48 @@ func (b *builder) symlink(l link) error {
 	return errors.Join(unix.Symlinkat(l.Target, parent, filepath.Base(l.Path)), unix.Close(parent))
 }
 
-func (b *builder) show(m mount, holdsMore bool) error {
-	switch {
-	case m.View == hidden && m.IsDir:
-		empty, err := newFileSystem("tmpfs", 0, "mode", map[bool]string{true: "0755", false: "0"}[holdsMore])
-		if err != nil {
-			return err
-		} else if holdsMore {
-			b.made = append(b.made, empty)
-			return b.attach(empty, filepath.Clean(m.Path), true)
-		}
-		return errors.Join(seal(empty), b.attach(empty, filepath.Clean(m.Path), true), unix.Close(empty))
-	case m.View == hidden:
-		return b.bind(b.root, mask, m, 0, 0)
-	case m.Readable:
-		return b.bind(b.real, m.Path, m, mayRead, unix.MOUNT_ATTR_NODEV)
-	}
-	return b.bind(b.real, m.Path, m, 0, unix.MOUNT_ATTR_NODEV)
-}
-
-func seal(tree int) error {
-	return unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+func seal(from int, path string, flags uint) error {
+	return unix.MountSetattr(from, path, flags, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
 }
 
 // build finishes the file system, and moves the process into it. The real one is then out of reach.
 func (b *builder) build(o *order) error {
-	for i, m := range o.Mounts {
-		holdsMore := m.View == hidden && m.IsDir && (within(m.Path, o.Paths.Project) || slices.ContainsFunc(o.Mounts[i+1:], func(other mount) bool { return within(m.Path, other.Path) }))
-		if err := b.show(m, holdsMore); err != nil {
+	// Names are made before any mount, so that none can land in a real folder.
+	project, err := b.place(o.Paths.Project, true)
+	if err := errors.Join(err, unix.Close(project)); err != nil {
+		return err
+	}
+	for _, l := range o.Links {
+		if !slices.ContainsFunc(o.Mounts, func(m mount) bool { return within(m.Path, l.Path) }) {
+			_ = b.symlink(l) // several paths may lead through the same one
+		}
+	}
+	for _, m := range o.Mounts {
+		if err := b.bind(m, unix.MOUNT_ATTR_NODEV); err != nil {
 			return &os.PathError{Op: "mount", Path: m.Path, Err: err}
 		}
 	}
-	for _, l := range o.Links {
-		_ = b.symlink(l) // one in a folder that is masked stays out of sight
+	for _, place := range o.Unguarded {
+		if err := b.allow(place, mayRead); err != nil {
+			return &os.PathError{Op: "allow", Path: place, Err: err}
+		}
 	}
-	project, err := b.place(o.Paths.Project, true)
-	errs := []error{err, b.private(o.Temp), unix.Unlinkat(b.root, "."+mask, 0)}
-	for _, tree := range b.made {
-		errs = append(errs, seal(tree))
+	return errors.Join(b.private(o.Temp), seal(b.root, "", unix.AT_EMPTY_PATH), unix.Close(b.outer),
+		unix.Fchdir(b.root), unix.PivotRoot(".", "."), unix.Unmount(".", unix.MNT_DETACH), unix.Chdir(o.Paths.Project))
+}
+
+// sealForThread gives the calling thread a copy of the file system in which nothing of the user's can be changed, and returns its root.
+func sealForThread(mounts []mount) (root int, err error) {
+	own := unix.CLONE_FS
+	if slices.ContainsFunc(mounts, func(m mount) bool { return m.Writable }) {
+		own |= unix.CLONE_NEWNS
 	}
-	return errors.Join(append(errs, unix.Close(b.real), unix.Fchdir(b.root), unix.PivotRoot(".", "."), unix.Unmount(".", unix.MNT_DETACH), unix.Fchdir(project))...)
+	errs := []error{unix.Unshare(own)}
+	for _, m := range mounts {
+		if m.Writable {
+			errs = append(errs, seal(unix.AT_FDCWD, m.Path, unix.AT_RECURSIVE))
+		}
+	}
+	root, err = unix.Open("/", asFolder, 0)
+	return root, errors.Join(append(errs, err)...)
 }

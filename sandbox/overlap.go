@@ -52,7 +52,10 @@ func Overlaps(item, pattern string) bool {
 	kind, has := patternOf(item)
 	otherKind, other := patternOf(pattern)
 	if m := toolAccess().FindStringSubmatch(has); kind == "tool" && otherKind != kind && m != nil {
-		kind, has = map[bool]string{true: "shell", false: "network"}[m[1] == "bash"], m[2]
+		kind, has = "network", m[2]
+		if m[1] == "bash" {
+			kind = "shell"
+		}
 	}
 	isPlain := func(pattern string) bool {
 		return (kind == "read" || kind == "write") && !strings.ContainsAny(pattern, "*\x00")

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// pathRules are the rules about files. They travel to the broker, and judge without looking at the disk.
+// pathRules are the rules about files. They travel to the broker.
 type pathRules struct {
 	Project, Home string
 	Areas         []area
@@ -29,13 +29,13 @@ func (r *Rules) checkPath(access Access, path string) Verdict {
 	if slices.Contains(devices, path) || slices.Contains(streams, path) {
 		return Verdict{access, path, true, "a harmless device", false}
 	}
-	real, _ := resolve(path)
-	if real == "" {
+	target, _ := resolve(path)
+	if target == "" {
 		return Verdict{access, path, false, "it is a loop of symlinks", false}
 	}
-	info, err := os.Stat(real)
-	verdict := r.paths.judge(access, real, err == nil && info.IsDir())
-	if inProject, ok := below(r.paths.Project, real); ok {
+	info, err := os.Stat(target)
+	verdict := r.paths.judge(access, target, err == nil && info.IsDir())
+	if inProject, ok := below(r.paths.Project, target); ok {
 		verdict.Subject = cmp.Or(inProject, ".")
 	}
 	return verdict
@@ -53,6 +53,11 @@ func (p *pathRules) judge(access Access, path string, isDir bool) Verdict {
 	}
 	if a := p.find(func(a *area) bool { return a.Allows && a.Access == access && a.holds(path) }); a != nil {
 		return Verdict{access, path, true, a.String(), false}
+	}
+	if access == Read && isDir {
+		if a := p.find(func(a *area) bool { return a.Allows && (a.holds(path) || a.Access == Read && a.reaches(path)) }); a != nil {
+			return Verdict{access, path, true, "only its names, for " + a.String(), false}
+		}
 	}
 	return unlisted(access, path)
 }
@@ -82,19 +87,23 @@ func (p *pathRules) denial(access Access, path string, isDir bool) string {
 		return ""
 	}
 	// The folders above the project, or the home, may have any name.
+	inner := filepath.ToSlash(path)
 	for _, top := range []string{p.Project, p.Home} {
 		if rest, ok := below(top, path); ok {
-			path = rest
+			inner = rest
 			break
 		}
 	}
-	names := strings.Split(filepath.ToSlash(path), "/")
+	names := strings.Split(inner, "/")
 	for i, name := range names {
 		if isSecret(name, isDir || i < len(names)-1) {
 			return "always denied: " + name + " may hold secrets"
 		} else if access == Write && isProtected(name) {
 			return "always denied: " + name + " is git's, skillmoor's or an agent's"
 		}
+	}
+	if holdsGitLogin(path) {
+		return "always denied: it holds a git login"
 	}
 	return ""
 }
@@ -103,8 +112,29 @@ func (p *pathRules) trusts(path string) bool {
 	return p.find(func(a *area) bool { return a.Trusted && a.holds(path) }) != nil
 }
 
+// deniesIn reports whether some rule denies a part of a folder, or all of it.
+func (p *pathRules) deniesIn(access Access, dir string) bool {
+	return p.find(func(a *area) bool { return !a.Allows && (a.Access == Read || a.Access == access) && a.touches(dir) }) != nil
+}
+
+func (p *pathRules) allowsAll(access Access, dir string) bool {
+	return p.find(func(a *area) bool { return a.Allows && a.Access == access && a.holdsAll(dir) }) != nil && !p.deniesIn(access, dir)
+}
+
 // ownsAll reports whether all that could be in a folder may be written, but for the guarded names.
 func (p *pathRules) ownsAll(dir string) bool {
-	return p.allows(Write, dir, true) && p.find(func(a *area) bool { return a.Allows && a.Access == Write && a.holdsAll(dir) }) != nil &&
-		p.find(func(a *area) bool { return !a.Allows && (within(dir, a.Base) || a.reaches(dir)) }) == nil
+	return p.allows(Write, dir, true) && p.allowsAll(Write, dir)
+}
+
+// showsAll is ownsAll for reading.
+func (p *pathRules) showsAll(dir string) bool { return p.allowsAll(Read, dir) }
+
+// showsAny reports whether anything that could be in a folder may be read.
+func (p *pathRules) showsAny(dir string) bool {
+	return p.find(func(a *area) bool { return a.Allows && a.Access == Read && a.touches(dir) }) != nil
+}
+
+// leadsToWriting reports whether a folder is on the way to a file that may be written.
+func (p *pathRules) leadsToWriting(dir string) bool {
+	return p.denial(Write, dir, true) == "" && p.find(func(a *area) bool { return a.Allows && a.Access == Write && a.touches(dir) }) != nil
 }

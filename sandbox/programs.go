@@ -18,12 +18,19 @@ var system = strings.Fields(`/bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /u
 // interpreters are what scripts most often start in their turn.
 var interpreters = []string{"python3", "python", "node"}
 
-func (r *Rules) addSystem(programs []string) {
+// programFolders are the parts of an installation that hold code. The rest of it is guarded as a project is.
+var programFolders = strings.Fields("bin sbin lib lib64 libexec share include pkg shims versions installs plugins Cellar pyvenv.cfg")
+
+func (r *Rules) addSystem(command, tools []string) {
 	for _, place := range system {
-		r.expose("the system's programs and libraries", "default", place)
+		r.expose(Rule{Read, "the system's programs and libraries", true, "default"}, place, true)
 	}
+	// Only the first word can open a path of its choice. Any other must be on the PATH, or readable anyway.
+	named := slices.DeleteFunc(slices.Concat(programsIn(command), tools), func(name string) bool {
+		return strings.ContainsAny(name, `/\`) && !r.Read(name).Allowed
+	})
 	seen := map[string]bool{}
-	for queue := slices.Concat(programs, interpreters); len(queue) > 0; queue = queue[1:] {
+	for queue := slices.Concat(command[:min(len(command), 1)], named, interpreters); len(queue) > 0; queue = queue[1:] {
 		if name := queue[0]; !seen[name] {
 			seen[name], queue = true, append(queue, r.addProgram(name)...)
 		}
@@ -31,17 +38,35 @@ func (r *Rules) addSystem(programs []string) {
 }
 
 // expose makes a place readable, unless the user's own files would come with it.
-func (r *Rules) expose(pattern, by, place string) bool {
+func (r *Rules) expose(rule Rule, place string, trusted bool) {
 	p := &r.paths
-	real, links := resolve(place)
-	if _, err := os.Lstat(real); err != nil || within(real, p.Project) || within(real, p.Home) {
-		return false
+	target, links := resolve(place)
+	if _, err := os.Lstat(target); err != nil || within(target, p.Project) || within(target, p.Home) {
+		return
 	}
-	if r.links = append(r.links, links...); !p.trusts(real) {
-		trusted := !within(p.Project, real) && p.denial(Read, real, false) == ""
-		p.Areas = append(p.Areas, area{Rule: Rule{Read, pattern, true, by}, Base: real, Whole: true, Trusted: trusted})
+	r.links = append(r.links, links...)
+	if !p.trusts(target) {
+		p.Areas = append(p.Areas, area{Rule: rule, Base: target, Whole: true, Trusted: trusted})
 	}
-	return true
+}
+
+func (r *Rules) exposeInstallation(prefix, by string) {
+	p, rule := &r.paths, Rule{Read, prefix, true, by}
+	// A virtual environment is often called .env.
+	if within(prefix, p.Project) || within(prefix, p.Home) || p.denial(Read, prefix, true) != "" && !exists(prefix, "pyvenv.cfg") {
+		return
+	}
+	r.expose(rule, prefix, false)
+	for _, name := range programFolders {
+		if info, err := os.Lstat(filepath.Join(prefix, name)); err == nil && info.Mode().Type() != os.ModeSymlink {
+			r.expose(rule, filepath.Join(prefix, name), true)
+		}
+	}
+}
+
+func exists(dir, name string) bool {
+	_, err := os.Stat(filepath.Join(dir, name))
+	return err == nil
 }
 
 // locate returns the file that a command names, or nothing.
@@ -56,21 +81,36 @@ func (r *Rules) locate(command string) string {
 	return r.paths.Project + separator + command
 }
 
-// addProgram makes a program readable with its installation, and returns the programs that its first line names.
+// addProgram makes a program readable with its installation, and returns the program that its first line names.
 func (r *Rules) addProgram(command string) []string {
-	file := r.locate(command)
-	real, links := resolve(file)
-	if info, err := os.Stat(real); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
+	file, links := resolve(r.locate(command))
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
 		return nil
 	}
 	r.links = append(r.links, links...)
-	for _, hop := range append(links, link{Path: real}) {
+	by := "the program " + command
+	for _, hop := range append(links, link{Path: file}) {
 		if prefix := r.installation(hop.Path); prefix != "" && !r.paths.trusts(hop.Path) {
-			r.expose(prefix, "the program "+command, prefix)
+			r.exposeInstallation(prefix, by)
 		}
 	}
-	r.expose(real, "the program "+command, real)
-	in, err := os.Open(real)
+	if r.paths.denial(Read, file, false) != "" {
+		return nil
+	}
+	r.expose(Rule{Read, file, true, by}, file, true)
+	switch words := interpreterOf(file); {
+	case len(words) > 1 && filepath.Base(words[0]) == "env":
+		return []string{filepath.Base(words[1])}
+	case len(words) == 0 || within(r.skill, file): // a skill's first line must not open what a path of its choice leads to
+		return nil
+	default:
+		return words[:1]
+	}
+}
+
+// interpreterOf returns the words of a script's first line, less the options.
+func interpreterOf(file string) []string {
+	in, err := os.Open(file)
 	if err != nil {
 		return nil
 	}
@@ -78,30 +118,23 @@ func (r *Rules) addProgram(command string) []string {
 	start, _ := io.ReadAll(io.LimitReader(in, 256))
 	line, _, _ := strings.Cut(string(start), "\n")
 	line, isScript := strings.CutPrefix(line, "#!")
-	words := slices.DeleteFunc(strings.Fields(line), func(word string) bool { return strings.HasPrefix(word, "-") })
-	if !isScript || len(words) == 0 {
-		return nil
-	} else if filepath.Base(words[0]) == "env" && len(words) > 1 {
-		words = []string{filepath.Base(words[1])}
-	} else if within(r.skill, real) { // a skill's first line must not open what a path of its choice leads to
+	if !isScript {
 		return nil
 	}
-	return words[:1]
+	return slices.DeleteFunc(strings.Fields(line), func(word string) bool { return strings.HasPrefix(word, "-") })
 }
 
 // installation returns the folder that a program was installed in with its libraries: a virtual
-// environment, a version manager's, or a prefix of its own. One that programs share with the user's data is none.
+// environment, a version manager's, or a prefix of its own. One that programs share with the user's
+// data is none, and neither is a checkout.
 func (r *Rules) installation(program string) string {
 	bin := filepath.Dir(program)
 	prefix := filepath.Dir(bin)
-	has := func(name string) bool {
-		_, err := os.Stat(filepath.Join(prefix, name))
-		return err == nil
-	}
 	switch {
-	case within(r.paths.Project, prefix) && !has("pyvenv.cfg") && !has("conda-meta"):
+	case within(r.paths.Project, prefix) && !exists(prefix, "pyvenv.cfg") && !exists(prefix, "conda-meta"):
 	case slices.Contains([]string{"/", "/usr", "/usr/local", "/opt", filepath.Join(r.paths.Home, ".local")}, prefix):
-	case filepath.Base(bin) == "shims" || filepath.Base(bin) == "bin" && (has("lib") || has("libexec")):
+	case exists(prefix, ".git") && !exists(prefix, "shims"):
+	case filepath.Base(bin) == "shims" || filepath.Base(bin) == "bin" && (exists(prefix, "lib") || exists(prefix, "libexec")):
 		return prefix
 	}
 	return ""

@@ -1,8 +1,8 @@
 // Package sandbox says what a skill's scripts may do, and on Linux has the kernel enforce it.
 //
-// [Rules] answer on every platform. A [Cell] confines a command to them: it sees a file system
-// that holds only what is allowed, changes files only through a broker that asks the same Rules,
-// and has no network but a proxy that does too. What is not allowed is denied.
+// [Rules] answer on every platform. A [Cell] confines a command to them: it opens and changes the
+// user's files only through a broker that asks the same Rules, and has no network but a proxy that
+// does too. What is not allowed is denied.
 package sandbox
 
 import (
@@ -38,8 +38,8 @@ type Setting struct {
 	Skills  []string
 	Grants  []Grant
 	Denials []Denial
-	// Programs are commands, as they would be typed, whose installations may be read.
-	Programs []string
+	// Command is what is about to be run, and Tools are programs on the PATH that it needs. Their installations may be read.
+	Command, Tools []string
 }
 
 // Access is a kind of permission.
@@ -120,7 +120,7 @@ func New(s Setting) (*Rules, error) {
 			r.Ignored = append(r.Ignored, err.Error())
 		}
 	}
-	r.addSystem(s.Programs)
+	r.addSystem(s.Command, s.Tools)
 	return r, nil
 }
 
@@ -153,7 +153,11 @@ func (r *Rules) List() []Rule {
 	}
 	all = slices.Concat(all, guardedByName(), []Rule{{Shell, "git, curl, wget, ssh, rm -rf and the like", false, "default, unless the project grants them"}})
 	rank := func(r Rule) int {
-		return slices.Index([]Access{Read, Write, Network, Shell}, r.Access) + map[bool]int{false: 4}[r.Allows]
+		kinds := []Access{Read, Write, Network, Shell}
+		if !r.Allows {
+			return len(kinds) + slices.Index(kinds, r.Access)
+		}
+		return slices.Index(kinds, r.Access)
 	}
 	slices.SortStableFunc(all, func(a, b Rule) int { return rank(a) - rank(b) })
 	return slices.Compact(all)

@@ -25,8 +25,8 @@ func (r *Rules) Command(args []string) Verdict {
 	return j.verdict(strings.Join(args, " "))
 }
 
-// Programs returns the commands in a line, as far as it can be read.
-func Programs(args []string) []string {
+// programsIn returns the commands in a line, as far as it can be read.
+func programsIn(args []string) []string {
 	j := &shellJudge{Rules: &Rules{}}
 	j.command(args)
 	return j.programs

@@ -3,7 +3,7 @@
 package sandbox
 
 import (
-	"encoding/json"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
@@ -18,19 +18,26 @@ import (
 // cell, starts the command in it, and is its broker. When it ends, the kernel ends all that is in there.
 
 const (
-	wardenWord = "__confine"
-	lineFD     = 3 // to the process outside
-	proxyPort  = 3128
+	wardenWord   = "__confine"
+	lineFD       = 3 // to the process outside
+	proxyPort    = 3128
+	sharedMemory = "/dev/shm"
 )
 
-// order is what the warden is told. Signals for the command follow it.
+// order is what the warden is told, in gob since paths need not be UTF-8. Signals for the command follow it.
 type order struct {
 	Paths     pathRules
 	Mounts    []mount
+	Unguarded []string
 	Links     []link
 	Temp      string
 	Program   string
 	Args, Env []string
+}
+
+// isScratch reports whether a path is in one of the folders that are the command's alone.
+func (o *order) isScratch(path string) bool {
+	return within(o.Temp, path) || within(sharedMemory, path)
 }
 
 // outcome is what it answers at the end.
@@ -54,7 +61,7 @@ func Main() {
 	_ = unix.Kill(-1, unix.SIGKILL)
 	_, _ = reap(0)
 	_ = unix.CloseRange(0, 2, 0)
-	_ = json.NewEncoder(line).Encode(result)
+	_ = gob.NewEncoder(line).Encode(result)
 	os.Exit(0)
 }
 
@@ -71,7 +78,7 @@ func keep(line *os.File) (result outcome, err error) {
 		return result, err
 	}
 	var o order
-	orders := json.NewDecoder(line)
+	orders := gob.NewDecoder(line)
 	if err := orders.Decode(&o); err != nil {
 		return result, err
 	}
@@ -82,7 +89,7 @@ func keep(line *os.File) (result outcome, err error) {
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread() // and never unlocked: the thread is of no use afterwards
-		command, err = start(&o, b.fence, umask)
+		command, err = start(&o, b, umask)
 		started <- err
 		select {}
 	}()
@@ -112,16 +119,16 @@ func handOverProxy() error {
 }
 
 // start confines the calling thread, and starts the command from it. With no command, it only tries the confining.
-func start(o *order, f *fence, umask int) (pid int, err error) {
-	brokered := o.Paths.find(func(a *area) bool { return a.Allows && a.Access == Write }) != nil
-	if err := errors.Join(unix.Unshare(unix.CLONE_FS), f.enclose()); err != nil {
+func start(o *order, b *builder, umask int) (pid int, err error) {
+	sealed, err := sealForThread(o.Mounts)
+	if err := errors.Join(err, b.fence.enclose()); err != nil {
 		return 0, err
 	}
-	listener, err := newProgram(brokered).install()
+	listener, err := newProgram().install()
 	if err != nil || o.Program == "" {
 		return 0, err
 	}
-	go (&broker{o, listener}).serve()
+	go (&broker{o, listener, sealed, b.root}).serve()
 	unix.Umask(umask)
 	// In a session of its own, it can signal no process of the user's, nor take their terminal.
 	pid, err = syscall.ForkExec(o.Program, o.Args, &syscall.ProcAttr{Env: o.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true}})
@@ -132,7 +139,7 @@ func start(o *order, f *fence, umask int) (pid int, err error) {
 }
 
 // relay passes signals on, to the command's group as a terminal would. If the caller goes, so does the cell.
-func relay(orders *json.Decoder, command int) {
+func relay(orders *gob.Decoder, command int) {
 	for s := syscall.Signal(0); orders.Decode(&s) == nil; {
 		_ = unix.Kill(-command, s)
 	}

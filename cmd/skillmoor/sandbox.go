@@ -80,12 +80,12 @@ func runCommand() *cli.Command {
 				diagnostics.warnings(warnings)
 				_ = diagnostics.flush()
 			}
-			started := false
+			warnings := p.Warnings
 			status, err := p.Run(c.Context, c.Args().First(), project.RunOptions{
 				Args: c.Args().Tail(), Env: c.StringSlice("env"), Allow: allowed(c),
 				Starting: func() {
-					started = true
-					tell(p.Warnings()...)
+					tell(warnings()...)
+					warnings = func() []fault.Warning { return nil }
 				},
 				Refused: func(denial *fault.Error) {
 					if _, again := told.LoadOrStore(denial.Message, true); !again {
@@ -94,7 +94,7 @@ func runCommand() *cli.Command {
 				},
 			})
 			if err != nil { // otherwise the streams are the command's alone
-				status = emit(formatOf(c.Bool), envelope.New[struct{}]("run", nil, map[bool][]fault.Warning{false: p.Warnings()}[started], err), nil)
+				status = emit(formatOf(c.Bool), envelope.New[struct{}]("run", nil, warnings(), err), nil)
 			}
 			return exitStatus(status)
 		},

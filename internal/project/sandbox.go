@@ -29,6 +29,13 @@ type confinement struct {
 	sandbox.Setting
 }
 
+var skillDir = text.Pattern(`\$SKILL_DIR\b|\$\{SKILL_DIR\}`)
+
+// expand replaces $SKILL_DIR, which the caller's shell does not know.
+func (c *confinement) expand(word string) string {
+	return skillDir().ReplaceAllLiteralString(word, c.Skills[0])
+}
+
 // confine gathers a skill's permissions: its own, the project's, and those for this once.
 func (p *Project) confine(ctx context.Context, name string, once sandbox.Permissions) (*confinement, error) {
 	if _, err := p.openLocked(ctx, nil); err != nil {
@@ -59,6 +66,9 @@ func (p *Project) confine(ctx context.Context, name string, once sandbox.Permiss
 	if c.Project = p.root; p.options.Global {
 		c.Project = p.cwd
 	}
+	if err := p.checkFlagPaths(c.Project, slices.Concat(once.Read, once.Write)); err != nil {
+		return nil, err
+	}
 	c.Home, _ = os.UserHomeDir() // without one, it holds nothing to guard
 	c.Grants = []sandbox.Grant{
 		{Permissions: skill.PermissionsIn(c.wants[0].claims.Permissions), By: "the skill", Declared: true},
@@ -68,6 +78,21 @@ func (p *Project) confine(ctx context.Context, name string, once sandbox.Permiss
 	pin := c.wants[0].policyPin(p.noticesOn(p.manifest, p.lock)[key])
 	pin.Permissions = append(pin.Permissions, once.Items()...)
 	return c, p.forbidden(key, c.wants[0].entry, c.policy.Judge(pin))
+}
+
+// checkFlagPaths refuses, in a folder below the project, a pattern that would open much more than it seems to.
+func (p *Project) checkFlagPaths(project string, patterns []string) error {
+	here, _ := filepath.Rel(project, p.cwd) // on another drive it is empty, which is not local
+	if here == "." || !filepath.IsLocal(here) || p.options.Dir != "" {
+		return nil
+	}
+	for _, pattern := range patterns {
+		if first, _, _ := strings.Cut(path.Clean(filepath.ToSlash(pattern)), "/"); first == "." || first == ".." || strings.Contains(first, "*") {
+			return fault.New(fault.Usage, "paths start from the project, so %s would not mean this folder", pattern).
+				WithHint("give %s, or go to %s", text.Arg(path.Join(filepath.ToSlash(here), pattern)), text.Arg(project))
+		}
+	}
+	return nil
 }
 
 // denials are the places that decide what skillmoor and the agents do, and those that the policy adds.
@@ -107,11 +132,10 @@ func (p *Project) denials(c *confinement) []sandbox.Denial {
 	return denials
 }
 
-// rules returns the confinement's, with some programs readable.
-func (p *Project) rules(c *confinement, programs []string) (*sandbox.Rules, error) {
-	c.Programs = programs
+// rules returns the confinement's, with the programs that the skill needs readable.
+func (p *Project) rules(c *confinement) (*sandbox.Rules, error) {
 	if s, err := readInstalled(c.Skills[0]); err == nil {
-		c.Programs = append(c.Programs, slices.DeleteFunc(s.Compatibility.RequiredTools, func(tool string) bool { return strings.ContainsAny(tool, `/\`) })...)
+		c.Tools = s.Compatibility.RequiredTools
 	}
 	rules, err := sandbox.New(c.Setting)
 	if err != nil {
@@ -137,7 +161,7 @@ func (p *Project) CheckSandbox(ctx context.Context, name string, asked, once san
 	if err != nil {
 		return nil, err
 	}
-	rules, err := p.rules(c, nil)
+	rules, err := p.rules(c)
 	if err != nil {
 		return nil, err
 	}
@@ -151,8 +175,8 @@ func (p *Project) CheckSandbox(ctx context.Context, name string, asked, once san
 			}
 		}
 	}
-	ask(asked.Read, rules.Read)
-	ask(asked.Write, rules.Write)
+	ask(asked.Read, func(path string) sandbox.Verdict { return rules.Read(c.expand(path)) })
+	ask(asked.Write, func(path string) sandbox.Verdict { return rules.Write(c.expand(path)) })
 	ask(asked.Network, rules.Network)
 	ask(asked.Shell, rules.Shell)
 	if result.Allowed = errs == nil; result.Checks == nil {
@@ -171,7 +195,11 @@ func Denied(key string, v sandbox.Verdict) *fault.Error {
 	if !v.Grantable {
 		return failure
 	}
-	if failure.Hint = "to allow it, add to " + verbs[1] + " in the skill's grant in " + lock.ManifestFile; verbs[2] != "" {
+	failure.Hint = "to allow it, add to " + verbs[1] + " in the skill's grant in " + lock.ManifestFile
+	switch v.Access {
+	case sandbox.Read, sandbox.Write:
+		failure.Hint += ", or give " + verbs[2] + " " + text.Arg(sandbox.Literal(v.Subject))
+	case sandbox.Network:
 		failure.Hint += ", or give " + verbs[2] + " " + text.Arg(v.Subject)
 	}
 	return failure
@@ -199,23 +227,22 @@ func (p *Project) Run(ctx context.Context, name string, options RunOptions) (int
 	if err != nil {
 		return 0, err
 	}
-	rules, err := p.rules(c, append(sandbox.Programs(options.Args), options.Args[0]))
+	for _, arg := range options.Args {
+		c.Command = append(c.Command, c.expand(arg))
+	}
+	rules, err := p.rules(c)
 	if err != nil {
 		return 0, err
 	}
-	command := sandbox.Command{Refused: func(v sandbox.Verdict) { options.Refused(Denied(c.key, v)) }}
-	for _, arg := range options.Args { // the caller's shell does not know it
-		command.Args = append(command.Args, strings.NewReplacer("$SKILL_DIR", c.Skills[0], "${SKILL_DIR}", c.Skills[0]).Replace(arg))
-	}
+	command := sandbox.Command{Args: c.Command, Refused: func(v sandbox.Verdict) { options.Refused(Denied(c.key, v)) }}
 	if verdict := rules.Command(command.Args); len(c.Grants[0].Shell) > 0 && !verdict.Allowed {
 		return 0, Denied(c.key, verdict)
 	}
 	for _, variable := range options.Env {
 		if value, set := os.LookupEnv(variable); set {
-			variable += "=" + value
-		}
-		if strings.Contains(variable, "=") {
-			command.Env = append(command.Env, variable)
+			command.Env = append(command.Env, variable+"="+value)
+		} else if strings.Contains(variable, "=") {
+			command.Env = append(command.Env, c.expand(variable))
 		}
 	}
 	if options.Starting(); ctx.Err() != nil {
@@ -229,6 +256,10 @@ func explainCell(err error) error {
 	switch {
 	case errors.Is(err, sandbox.ErrUnenforceable):
 		return fault.New(fault.PermissionDenied, "nothing was run, since %v", err).WithHint("run needs Linux 6.2 with Landlock and user namespaces; docs/sandbox.md says how to allow them")
+	case errors.Is(err, sandbox.ErrTooWide):
+		return fault.New(fault.Usage, "%v", err).WithHint("name the folders that are needed")
+	case errors.Is(err, sandbox.ErrNotStarted) && strings.HasSuffix(err.Error(), "permission denied"):
+		return fault.New(fault.Usage, "%v", err).WithHint("a script that is not executable needs its interpreter before it, as in: python3 FILE")
 	case errors.Is(err, sandbox.ErrNotStarted):
 		return fault.New(fault.Usage, "%v", err).WithHint("a path starts from the project; for the skill's own scripts, write '$SKILL_DIR/scripts/NAME'")
 	}
