@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
@@ -76,12 +77,15 @@ func (m *Manifest) written() tables {
 }
 
 func (p Provider) written() string {
-	if p.Branch == "" {
+	if p.Branch == "" && p.Layer == 0 {
 		return tomldoc.String(p.Source.URL)
 	}
 	var f tomldoc.Fields
 	f.Text("git", p.Source.URL)
 	f.Text("branch", p.Branch)
+	if p.Layer != 0 {
+		f.Raw("layer", strconv.Itoa(int(p.Layer)))
+	}
 	return f.Inline()
 }
 

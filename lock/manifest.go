@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"strings"
@@ -24,6 +25,8 @@ type Manifest struct {
 	Skills map[string]Request
 	// SchemaDirs are the project's folders whose documents the MCP server hands out.
 	SchemaDirs []string
+	// PrivateNames must not appear in a lesson for layer 1. It is nil if the file does not say.
+	PrivateNames []string
 	// Of the Policy, Edit changes only what is Approved.
 	Policy Policy
 
@@ -36,6 +39,32 @@ type Provider struct {
 	Source source.Source
 	// Branch is the branch to follow in place of the repository's default.
 	Branch string
+	// Layer is that of its lessons, or zero.
+	Layer Layer
+}
+
+// Layer is how specific some lessons are.
+type Layer int
+
+// The layers, the most general first.
+const (
+	Community Layer = iota + 1
+	Organisation
+	Customer
+)
+
+// Name returns whose lessons the layer has.
+func (l Layer) Name() string {
+	return map[Layer]string{Community: "community", Organisation: "organisation", Customer: "customer or project"}[l]
+}
+
+// Layers says what they are, for a hint.
+const Layers = "1 for the community's lessons, 2 for your organisation's, 3 for a customer's or project's"
+
+// NoLayer returns the error for a provider whose lessons are needed, and that has no layer.
+func (m *Manifest) NoLayer(provider string) error {
+	return m.ErrorAt([]string{"providers", provider}, "the provider %s has no layer", provider).
+		WithHint("skillmoor provider add %s %s --layer N, with %s", provider, text.Arg(m.Providers[provider].Source.URL), Layers)
 }
 
 // Request is one entry of [skills]: a ref, or a path to a skill of the project's own.
@@ -89,6 +118,7 @@ type (
 	rawProvider struct {
 		Git    string `toml:"git"`
 		Branch string `toml:"branch"`
+		Layer  *Layer `toml:"layer"`
 	}
 	rawRequest struct {
 		Ref     string            `toml:"ref"`
@@ -105,15 +135,17 @@ type (
 func manifestKeys(table toml.Key) []string {
 	switch {
 	case len(table) == 0:
-		return []string{"install", "providers", "skills", "policy", "mcp"}
+		return []string{"install", "providers", "skills", "policy", "mcp", "lessons"}
 	case table[0] == "policy":
 		return policyKeys(table)
 	case table[0] == "mcp":
 		return []string{"schema_dirs"}
+	case table[0] == "lessons":
+		return []string{"private_names"}
 	case table[0] == "install":
 		return []string{"agents"}
 	case table[0] == "providers":
-		return []string{"git", "branch"}
+		return []string{"git", "branch", "layer"}
 	case len(table) > 2:
 		return []string{"filesystem_read", "filesystem_write", "network", "shell"}
 	default:
@@ -132,6 +164,9 @@ func (p *manifestParser) parse() (err error) {
 		MCP       struct {
 			SchemaDirs []string `toml:"schema_dirs"`
 		} `toml:"mcp"`
+		Lessons struct {
+			PrivateNames []string `toml:"private_names"`
+		} `toml:"lessons"`
 	}
 	if p.meta, err = tomldoc.Decode(p.text, &raw); err != nil {
 		if line := p.conflictLine(); line > 0 {
@@ -161,6 +196,12 @@ func (p *manifestParser) parse() (err error) {
 	}
 	if err := p.checkAgents(toml.Key{"install", "agents"}, p.m.Agents); err != nil {
 		return err
+	}
+	p.m.PrivateNames = raw.Lessons.PrivateNames
+	for _, name := range p.m.PrivateNames {
+		if skill.LegalName(name) == "" {
+			return p.errorAt(toml.Key{"lessons", "private_names"}, "the private name %q has no letter or digit", name).WithHint("remove it")
+		}
 	}
 	for _, dir := range raw.MCP.SchemaDirs {
 		clean := path.Clean(strings.ReplaceAll(dir, `\`, "/"))
@@ -226,8 +267,10 @@ func (p *manifestParser) provider(name string, raw rawProvider) (Provider, error
 	case src.Within != "" || src.Browsed != "":
 		return Provider{}, p.errorAt(key, "provider %s names a place inside a repository", name).
 			WithHint("write %s, and give the path in the skill's ref", src.URL)
+	case raw.Layer != nil && raw.Layer.Name() == "":
+		return Provider{}, p.errorAt(key, "provider %s has the layer %d", name, *raw.Layer).WithHint("give %s", Layers)
 	}
-	return Provider{Source: src, Branch: raw.Branch}, nil
+	return Provider{Source: src, Branch: raw.Branch, Layer: *cmp.Or(raw.Layer, new(Layer))}, nil
 }
 
 func (p *manifestParser) request(name string, raw rawRequest) (Request, error) {

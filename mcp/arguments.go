@@ -116,8 +116,8 @@ func propertyFor(key string, schema *jsonschema.Schema) string {
 	return key
 }
 
-// freeText are the arguments that are only ever searched for, and so may say anything.
-var freeText = []string{"query", "task"}
+// freeText are the arguments that name nothing, and so may say anything.
+var freeText = []string{"query", "task", "lesson"}
 
 var (
 	mutation = text.Pattern(`(?i)writ|delet|commit|remov|force|push|exec|shell|command|mutat|install|^(?:rm|run|cmd|path|file)$`)

@@ -23,12 +23,22 @@ import (
 // Endpoint is the path that Serve answers at.
 const Endpoint = "/mcp"
 
-// Listen opens an address for Serve. It refuses any but a loopback one without a token.
-func Listen(ctx context.Context, host string, port int, token string) (net.Listener, error) {
+// Listen opens an address for Serve. It refuses any but a loopback one, and any mutation, without a token.
+func (s *Server) Listen(ctx context.Context, host string, port int, token string) (net.Listener, error) {
+	if err := s.checkToken(token); err != nil {
+		return nil, err
+	}
 	if !isLoopback(host) && token == "" {
 		return nil, fault.New(fault.Usage, "%q is not a loopback address, so the server needs a token", host).WithHint("set %s, or give --token", TokenVariable)
 	}
 	return new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(strings.Trim(host, "[]"), strconv.Itoa(port)))
+}
+
+func (s *Server) checkToken(token string) error {
+	if s.mutates && token == "" { // any user of the machine can reach loopback
+		return fault.New(fault.Usage, "mutations over HTTP need a token").WithHint("set %s, or give --token", TokenVariable)
+	}
+	return nil
 }
 
 // TokenVariable is the environment variable that may hold the bearer token.
@@ -36,7 +46,11 @@ const TokenVariable = "SKILLMOOR_MCP_TOKEN"
 
 // Serve answers Streamable HTTP requests until ctx is done. Each must carry the token, unless that is empty.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, token string) error {
+	if err := s.checkToken(token); err != nil {
+		return err
+	}
 	mux := http.NewServeMux()
+	s.routeActions(mux, token != "")
 	mux.HandleFunc("POST "+Endpoint, s.post)
 	web := &http.Server{
 		Handler: guarded(mux, token), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 5 * time.Minute,
@@ -91,20 +105,29 @@ func reply(w http.ResponseWriter, status int, body []byte) {
 	_, _ = w.Write(body) // a client that has gone needs no answer
 }
 
-func (s *Server) post(w http.ResponseWriter, r *http.Request) {
+// readMessage returns a request's JSON, or answers that it cannot be taken.
+func readMessage(w http.ResponseWriter, r *http.Request) (message []byte, ok bool) {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
 		reject(w, http.StatusUnsupportedMediaType, "the Content-Type must be application/json")
-		return
+		return nil, false
 	}
-	message, err := io.ReadAll(io.LimitReader(r.Body, maxMessage+1))
+	message, _ = io.ReadAll(io.LimitReader(r.Body, maxMessage+1)) // what broke off does not parse
 	if len(message) > maxMessage {
 		// A client that is cut off while it still writes never reads the answer.
 		_, _ = io.CopyN(io.Discard, r.Body, 16*maxMessage)
 		reply(w, http.StatusRequestEntityTooLarge, encode(tooLarge(idAtStartOf(message))))
+		return nil, false
+	}
+	return message, true
+}
+
+func (s *Server) post(w http.ResponseWriter, r *http.Request) {
+	message, ok := readMessage(w, r)
+	if !ok {
 		return
 	}
 	var parsed request
-	if err != nil || json.Unmarshal(message, &parsed) != nil {
+	if json.Unmarshal(message, &parsed) != nil {
 		status := http.StatusBadRequest
 		if json.Unmarshal(message, new([]request)) == nil { // a batch, as 2025-03-26 allows
 			status = http.StatusOK

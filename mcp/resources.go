@@ -129,10 +129,11 @@ func readRegistry(ctx context.Context, r Reader, agents bool) ([]byte, error) {
 			after = item.Key
 		}
 	}
+	what := "skills"
 	if agents {
-		return encodeOutcome("registry agents", &map[string][]listed{"agents": list}, r, nil)
+		what = "agents"
 	}
-	return encodeOutcome("registry skills", &map[string][]listed{"skills": list}, r, nil)
+	return envelope.New("registry "+what, &map[string][]listed{what: list}, r.Warnings(), nil).JSON(false)
 }
 
 func listedOf(item library.Shelved) listed {

@@ -1,7 +1,7 @@
 // Package mcp serves a project's locked skills over the Model Context Protocol.
 //
-// It is handed a [Reader], which has no method that writes. Skills are data here: none is
-// run, and none becomes a tool.
+// It is handed a [Reader], which has no method that writes. The one writer is a separate
+// [Proposer]. Skills are data here: none is run, and none becomes a tool.
 package mcp
 
 import (
@@ -32,6 +32,8 @@ type Reader interface {
 	Resolve(ctx context.Context, ref string) (*project.Resolved, error)
 	Diff(ctx context.Context, from, to string) (*project.Differences, error)
 	Documents(ctx context.Context, kind, id string) (*library.Documents, error)
+	Context(ctx context.Context, profession string) (*library.Context, error)
+	Promotions(ctx context.Context, profession string, limit int) (*library.Promotions, error)
 
 	Headings(ctx context.Context) ([]library.Heading, error)
 	Shelf(ctx context.Context, after string, limit int) (shelf []library.Shelved, more bool, err error)
@@ -42,12 +44,19 @@ type Reader interface {
 	Warnings() []fault.Warning
 }
 
+// Proposer pushes a lesson to a new branch of a provider.
+type Proposer interface {
+	Propose(ctx context.Context, proposal project.Proposal) (*project.Proposed, []fault.Warning, error)
+}
+
 // Server answers MCP messages of every revision from 2024-11-05 to 2026-07-28. It keeps no
 // session, and is safe for concurrent use.
 type Server struct {
-	core   *server.MCPServer
-	info   protocol.Implementation
-	reader func() Reader
+	core    *server.MCPServer
+	info    protocol.Implementation
+	reader  func() Reader
+	tools   map[string]*tool
+	mutates bool
 }
 
 // maxMessage is the size limit of a message to the server.
@@ -60,15 +69,28 @@ const instructions = "Find a skill with recommend_skills or registry_search, che
 // It never uses the network. version is skillmoor's own.
 func New(dir string, global bool, version string) *Server {
 	shelves := library.New(library.Options{Version: version, Options: project.Options{Dir: dir, Global: global, Offline: true, RefsOnly: true}})
-	s := &Server{info: protocol.Implementation{Name: "skillmoor", Version: version}, reader: func() Reader { return shelves.Reader() }}
+	s := &Server{info: protocol.Implementation{Name: "skillmoor", Version: version}, reader: func() Reader { return shelves.Reader() }, tools: map[string]*tool{}}
 	const page = 1000
 	s.core = server.NewMCPServer(s.info.Name, version,
 		server.WithInstructions(instructions), server.WithPaginationLimit(page),
 		server.WithToolCapabilities(false), server.WithResourceCapabilities(false, false), server.WithPromptCapabilities(false),
 		server.WithExtensions(map[string]any{skillsExtension: map[string]bool{"directoryRead": true}}))
-	s.core.AddTools(s.tools()...)
+	s.add(s.readingTools()...)
 	s.addResources()
 	return s
+}
+
+// AllowMutations adds the one tool that writes, and uses the network. Call it before serving.
+func (s *Server) AllowMutations(p Proposer) {
+	s.mutates = true
+	s.add(proposing(p))
+}
+
+func (s *Server) add(tools ...*tool) {
+	for _, t := range tools {
+		s.tools[t.Name] = t
+		s.core.AddTool(t.Tool, t.handle)
+	}
 }
 
 // request is what is needed of a message before mcp-go has it.
@@ -154,9 +176,12 @@ func encode(response protocol.JSONRPCMessage) []byte {
 	if response == nil {
 		return nil
 	}
+	outcome := takeEnvelope(response)
 	encoded, err := json.Marshal(response)
 	if err != nil {
 		return encode(refusal(protocol.RequestId{}, protocol.INTERNAL_ERROR, err.Error()))
+	} else if outcome != nil {
+		encoded = withEnvelope(encoded, outcome)
 	}
 	return append(encoded, '\n')
 }

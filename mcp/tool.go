@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"reflect"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	protocol "github.com/mark3labs/mcp-go/mcp"
-	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/skillmoor/skillmoor/internal/compare"
 	"github.com/skillmoor/skillmoor/internal/envelope"
@@ -19,37 +19,72 @@ import (
 	"github.com/skillmoor/skillmoor/lock"
 )
 
-// tool makes a read-only tool of a function. Its schemas come from the function's types.
-func tool[A, T any](s *Server, name, description string, call func(context.Context, Reader, A) (*T, error)) server.ServerTool {
-	input := schemaOf[A]()
-	output := schemaOf[envelope.Envelope[T]]()
-	loosen(output.Properties["data"], 0)
-	output.Properties["data"].Type, output.Properties["data"].Types = "object", nil
-	loosen(output.Properties["warnings"], 0)
-	loosen(output.Properties["errors"], 0)
-	rawInput, _ := json.Marshal(input) // a schema always encodes
-	rawOutput, _ := json.Marshal(output)
-	return server.ServerTool{
-		Tool: protocol.Tool{
-			Name: name, Description: description, RawInputSchema: rawInput, RawOutputSchema: rawOutput,
-			Annotations: protocol.ToolAnnotation{ReadOnlyHint: new(true), IdempotentHint: new(true), DestructiveHint: new(false), OpenWorldHint: new(false)},
-		},
-		Handler: func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
-			reader := s.reader()
-			var data *T
-			arguments, err := parseArguments[A](request.Params.RawArguments, input)
-			if err == nil {
-				data, err = call(ctx, reader, arguments)
-			}
-			encoded, encodingErr := encodeOutcome(name, data, reader, err)
-			return &protocol.CallToolResult{Content: []protocol.Content{protocol.NewTextContent(string(encoded))}, RawStructuredContent: encoded, IsError: err != nil}, encodingErr
-		},
-	}
+// tool is one thing that a client can ask, by MCP or as an action.
+type tool struct {
+	protocol.Tool
+	input, output *jsonschema.Schema
+	// call returns the envelope, and the failure that it tells of.
+	call func(ctx context.Context, arguments json.RawMessage) ([]byte, error)
 }
 
-func encodeOutcome[T any](name string, data *T, reader Reader, err error) ([]byte, error) {
-	encoded, err := envelope.New(name, data, reader.Warnings(), err).JSON(false)
-	return bytes.TrimSpace(encoded), err
+// newTool makes a tool of a function. Its schemas come from the function's types.
+func newTool[A, T any](name, description string, call func(context.Context, A) (*T, []fault.Warning, error)) *tool {
+	t := &tool{Tool: protocol.Tool{Name: name, Description: description}, input: schemaOf[A](), output: schemaOf[envelope.Envelope[T]]()}
+	for _, key := range []string{"data", "warnings", "errors"} {
+		loosen(t.output.Properties[key], 0)
+	}
+	t.output.Properties["data"].Type, t.output.Properties["data"].Types = "object", nil
+	t.RawInputSchema, _ = json.Marshal(t.input) // a schema always encodes
+	t.RawOutputSchema, _ = json.Marshal(t.output)
+	t.Annotations = protocol.ToolAnnotation{ReadOnlyHint: new(false), IdempotentHint: new(true), DestructiveHint: new(false), OpenWorldHint: new(true)}
+	t.call = func(ctx context.Context, raw json.RawMessage) ([]byte, error) {
+		var data *T
+		var warnings []fault.Warning
+		arguments, failure := parseArguments[A](raw, t.input)
+		if failure == nil {
+			data, warnings, failure = call(ctx, arguments)
+		}
+		encoded, err := envelope.New(name, data, warnings, failure).JSON(false)
+		return bytes.TrimSpace(encoded), cmp.Or(failure, err)
+	}
+	return t
+}
+
+// reading makes a read-only tool.
+func reading[A, T any](s *Server, name, description string, ask func(context.Context, Reader, A) (*T, error)) *tool {
+	t := newTool(name, description, func(ctx context.Context, arguments A) (*T, []fault.Warning, error) {
+		reader := s.reader()
+		data, err := ask(ctx, reader, arguments)
+		return data, reader.Warnings(), err
+	})
+	t.Annotations.ReadOnlyHint, t.Annotations.OpenWorldHint = new(true), new(false)
+	return t
+}
+
+func (t *tool) handle(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
+	encoded, failure := t.call(ctx, request.Params.RawArguments)
+	return &protocol.CallToolResult{Content: []protocol.Content{protocol.NewTextContent(string(encoded))}, RawStructuredContent: encoded, IsError: failure != nil}, nil
+}
+
+// A result has its envelope twice, and each layer of marshalling would scan both again. That is
+// most of the time of a large answer, so the envelope goes round them.
+const emptyText, emptyStructure = `"text":""`, `"structuredContent":{}`
+
+// takeEnvelope takes it out of a response, if that is a tool's result.
+func takeEnvelope(response protocol.JSONRPCMessage) (outcome []byte) {
+	success, _ := response.(protocol.JSONRPCResponse)
+	if result, ok := success.Result.(*protocol.CallToolResult); ok && result.RawStructuredContent != nil {
+		outcome, result.RawStructuredContent, result.Content = result.RawStructuredContent, []byte("{}"), []protocol.Content{protocol.NewTextContent("")}
+	}
+	return outcome
+}
+
+// withEnvelope puts it into the encoded response.
+func withEnvelope(encoded, outcome []byte) []byte {
+	quoted, _ := json.Marshal(string(outcome)) // a string always encodes
+	before, rest, _ := bytes.Cut(encoded, []byte(emptyText))
+	between, after, _ := bytes.Cut(rest, []byte(emptyStructure))
+	return slices.Concat(before, []byte(`"text":`), quoted, between, []byte(`"structuredContent":`), outcome, after)
 }
 
 func schemaOf[T any]() *jsonschema.Schema {

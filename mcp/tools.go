@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/mark3labs/mcp-go/server"
-
+	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/library"
 	"github.com/skillmoor/skillmoor/internal/project"
 	"github.com/skillmoor/skillmoor/internal/skill"
@@ -56,6 +55,19 @@ type (
 	explainArguments struct {
 		Name string `json:"name"`
 	}
+	contextArguments struct {
+		Profession string `json:"profession"`
+	}
+	promotionArguments struct {
+		Profession string `json:"profession,omitempty"`
+		Limit      limit  `json:"limit,omitempty"`
+	}
+	proposalArguments struct {
+		Lesson     string `json:"lesson" jsonschema:"Markdown, with title and competence (a URI) in its frontmatter. get_schema has the other keys, as lesson"`
+		Provider   string `json:"provider"`
+		Profession string `json:"profession"`
+		Package    string `json:"package,omitempty" jsonschema:"Its path, if the provider has several for the profession"`
+	}
 	schemaArguments struct {
 		Type string `json:"type,omitempty" jsonschema:"skillmoor, project or package"`
 		ID   string `json:"id,omitempty"`
@@ -64,60 +76,75 @@ type (
 
 func (a refArguments) ref() string { return library.AtVersion(a.Ref, a.Version) }
 
-// tools keeps its descriptions short: agents pay for them on every turn.
-func (s *Server) tools() []server.ServerTool {
-	return []server.ServerTool{
-		tool(s, "registry_search", "Search the locked skills, or the providers' catalogs.",
+// readingTools keeps its descriptions short: agents pay for them on every turn.
+func (s *Server) readingTools() []*tool {
+	return []*tool{
+		reading(s, "registry_search", "Search the locked skills, or the providers' catalogs.",
 			func(ctx context.Context, r Reader, a searchArguments) (*library.Found, error) {
 				return r.Search(ctx, library.Query{
 					Text: a.Query, Scope: cmp.Or(library.Scope(a.Scope), library.InLock),
 					Kind: a.Kind, Capability: a.Capability, Runtime: a.Runtime, Trust: a.Trust, Channel: a.Channel,
 				}, a.Limit.or(library.DefaultLimit))
 			}),
-		tool(s, "registry_get_skill", "Get a skill's full record, with provenance and compatibility.",
+		reading(s, "registry_get_skill", "Get a skill's full record, with provenance and compatibility.",
 			func(ctx context.Context, r Reader, a refArguments) (*library.Record, error) {
 				return r.Record(ctx, a.ref())
 			}),
-		tool(s, "registry_get_agent", "Get an agent package's full record.",
+		reading(s, "registry_get_agent", "Get an agent package's full record.",
 			func(ctx context.Context, r Reader, a refArguments) (*library.Record, error) {
 				return r.Agent(ctx, a.ref())
 			}),
-		tool(s, "registry_resolve", "Show which version a ref would get, and why.",
+		reading(s, "registry_resolve", "Show which version a ref would get, and why.",
 			func(ctx context.Context, r Reader, a refArguments) (*project.Resolved, error) {
 				return r.Resolve(ctx, a.ref())
 			}),
-		tool(s, "registry_compare_versions", "Show what changed between two versions.",
+		reading(s, "registry_compare_versions", "Show what changed between two versions.",
 			func(ctx context.Context, r Reader, a compareArguments) (*project.Differences, error) {
 				return r.Diff(ctx, a.A, a.B)
 			}),
-		tool(s, "registry_list_capabilities", "List the locked packages' capabilities.",
+		reading(s, "registry_list_capabilities", "List the locked packages' capabilities.",
 			func(ctx context.Context, r Reader, _ struct{}) (*library.Capabilities, error) {
 				return r.Capabilities(ctx)
 			}),
-		tool(s, "registry_check_compatibility", "Check a skill's needs against what you have.",
+		reading(s, "registry_check_compatibility", "Check a skill's needs against what you have.",
 			func(ctx context.Context, r Reader, a checkArguments) (*library.Checked, error) {
 				return r.Check(ctx, a.ref(), library.Setting{Tools: a.Tools, Artifacts: a.Artifacts, Context: a.Context, Hosts: a.Hosts, Runtime: a.Runtime, Platform: a.Platform})
 			}),
-		tool(s, "inventory_skills", "Take stock of the locked and installed skills.",
+		reading(s, "inventory_skills", "Take stock of the locked and installed skills.",
 			func(ctx context.Context, r Reader, a inventoryArguments) (*library.Inventory, error) {
 				return r.Inventory(ctx, a.Limit.or(maxLimit))
 			}),
-		tool(s, "search_skills", "Search the locked and installed skills.",
+		reading(s, "search_skills", "Search the locked and installed skills.",
 			func(ctx context.Context, r Reader, a routeArguments) (*library.Found, error) {
 				return r.Search(ctx, library.Query{Text: a.Query, Scope: library.InFolders}, a.Limit.or(library.DefaultLimit))
 			}),
-		tool(s, "recommend_skills", "Suggest locked and installed skills for a task. You choose.",
+		reading(s, "recommend_skills", "Suggest locked and installed skills for a task. You choose.",
 			func(ctx context.Context, r Reader, a recommendArguments) (*library.Recommended, error) {
 				return r.Recommend(ctx, library.Query{Text: a.Task, Scope: library.InFolders},
 					a.PrimaryLimit.or(library.DefaultPrimaries), a.CandidateLimit.or(library.DefaultCandidates))
 			}),
-		tool(s, "explain_skill", "Get a locked or installed skill's purpose and instructions.",
+		reading(s, "explain_skill", "Get a locked or installed skill's purpose and instructions.",
 			func(ctx context.Context, r Reader, a explainArguments) (*library.Explained, error) {
 				return r.Explain(ctx, a.Name)
 			}),
-		tool(s, "get_schema", "Get a schema or structured document as JSON. With no id, list them.",
+		reading(s, "get_schema", "Get a schema or structured document as JSON. With no id, list them.",
 			func(ctx context.Context, r Reader, a schemaArguments) (*library.Documents, error) {
 				return r.Documents(ctx, a.Type, a.ID)
 			}),
+		reading(s, "get_profession_context", "Get a profession's lessons: layer 1 community, 2 organisation, 3 customer. A higher layer refines a lower.",
+			func(ctx context.Context, r Reader, a contextArguments) (*library.Context, error) {
+				return r.Context(ctx, a.Profession)
+			}),
+		reading(s, "suggest_promotion", "Find similar lessons of different projects or organisations, which belong one layer up.",
+			func(ctx context.Context, r Reader, a promotionArguments) (*library.Promotions, error) {
+				return r.Promotions(ctx, a.Profession, a.Limit.or(library.DefaultPairs))
+			}),
 	}
+}
+
+func proposing(p Proposer) *tool {
+	return newTool("propose_lesson", "Propose a lesson for review: push it to a new branch of a provider, and open a pull request.",
+		func(ctx context.Context, a proposalArguments) (*project.Proposed, []fault.Warning, error) {
+			return p.Propose(ctx, project.Proposal{Provider: a.Provider, Profession: a.Profession, Package: a.Package, Lesson: []byte(a.Lesson)})
+		})
 }

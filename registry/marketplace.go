@@ -112,15 +112,16 @@ func (s *Snapshot) Plugin(name string) (*Plugin, error) {
 
 func (p *Plugin) locate(raw json.RawMessage, pluginRoot string) error {
 	var from struct{ Source, Repo, URL, Path, Ref, SHA string }
-	if json.Unmarshal(raw, &from.Path) == nil {
+	switch {
+	case json.Unmarshal(raw, &from.Path) == nil:
 		if root := path.Clean(pluginRoot); !strings.HasPrefix(path.Clean(from.Path)+"/", root+"/") { // some give it twice
 			from.Path = path.Join(root, from.Path)
 		}
-	} else if json.Unmarshal(raw, &from) != nil {
+	case json.Unmarshal(raw, &from) != nil:
 		return errors.New("its source is neither a path nor a repository")
-	} else if !slices.Contains([]string{"github", "url", "git-subdir", "git"}, from.Source) {
+	case !slices.Contains([]string{"github", "url", "git-subdir", "git"}, from.Source):
 		return fmt.Errorf("its source is %q, not a git repository", from.Source)
-	} else {
+	default:
 		src, err := source.Parse(cmp.Or(from.Repo, from.URL), "")
 		switch {
 		case err != nil:
@@ -155,7 +156,7 @@ func (p *Plugin) SkillsIn(s *Snapshot) (dirs []string, err error) {
 		if _, err := readFirst(s, p.Root, pluginFiles, &own); Pending(err) { // all else in that file is none of our business
 			return nil, err
 		}
-		listed, required = append(own.Skills, "skills"), false
+		listed, required = append(slices.Clone(own.Skills), "skills"), false
 		for _, name := range slices.Sorted(maps.Keys(own.Extensions)) {
 			for _, dir := range own.Extensions[name].Skills {
 				listed = append(listed, dir, "/"+dir) // it fills its plugins from the root only when it publishes them
@@ -185,13 +186,14 @@ func (p *Plugin) SkillsIn(s *Snapshot) (dirs []string, err error) {
 // skillsAt returns the skill at a path, or else the skills directly in it.
 func (s *Snapshot) skillsAt(v *survey, name string) (dirs []string, err error) {
 	dir, err := s.resolve(name)
-	if skill.IsMarkdown(path.Base(dir.path)) {
+	switch {
+	case skill.IsMarkdown(path.Base(dir.path)):
 		return s.skillsAt(v, path.Dir(dir.path))
-	} else if leadsNowhere(err) || err == nil && dir.mode != filemode.Dir {
+	case leadsNowhere(err) || err == nil && dir.mode != filemode.Dir:
 		return nil, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if v.byPath()[dir.path] != nil {
+	case v.byPath()[dir.path] != nil:
 		return []string{dir.path}, nil
 	}
 	entries, err := s.view.list(dir)

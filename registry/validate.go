@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/skill"
@@ -65,11 +66,31 @@ func (s *Snapshot) validate(p *place) (findings []skill.Finding, err error) {
 	if err == nil && offer.Kind == skill.KindPolicyPack {
 		err = s.checkPolicy(path.Join(dir, lock.PolicyFile))
 	}
+	if err == nil && offer.Kind == skill.KindContext {
+		var found []skill.Finding
+		found, err = s.checkLessons(p.dir)
+		findings = append(findings, found...)
+	}
 	refused, err := findingOf(s.explain(err))
 	// What cannot be read at all has usually been found above.
 	return append(findings, slices.DeleteFunc(refused, func(f skill.Finding) bool {
 		return slices.ContainsFunc(findings, func(known skill.Finding) bool { return known.File == f.File && known.Line == f.Line })
 	})...), err
+}
+
+func (s *Snapshot) checkLessons(dir node) (findings []skill.Finding, err error) {
+	files, err := s.files(dir)
+	for _, f := range files {
+		if err == nil && skill.IsLesson(f.name) {
+			var data []byte
+			if data, err = s.readManifest(f.node); err == nil {
+				findings = append(findings, skill.CheckLesson(f.path, data)...)
+			}
+		} else if strings.HasPrefix(f.name, skill.LessonsDir+"/") && strings.Count(f.name, "/") > 1 && strings.HasSuffix(f.name, ".md") {
+			findings = append(findings, skill.Finding{File: f.path, Line: 1, Message: "only the files right in lessons/ are lessons", Advice: true})
+		}
+	}
+	return findings, err
 }
 
 func (s *Snapshot) checkPolicy(file string) error {

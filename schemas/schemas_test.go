@@ -18,7 +18,7 @@ import (
 
 func ExampleNames() {
 	fmt.Println(schemas.Names())
-	// Output: [SKILL.md envelope registry.toml skill.toml skills.lock skills.toml]
+	// Output: [SKILL.md envelope lesson registry.toml skill.toml skills.lock skills.toml]
 }
 
 // parsers say whether skillmoor itself takes a file with no complaint.

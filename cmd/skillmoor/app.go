@@ -40,7 +40,8 @@ func commands() []*cli.Command {
 		markCommand("yank", "Keep releases from being newly chosen", registry.Yanked),
 		markCommand("quarantine", "Have releases refused, even from a lock", registry.Quarantined), signCommand(),
 		auditCommand(), approveCommand(), sbomCommand(), trustedRootCommand(), sandboxCommand(), runCommand(),
-		importCommand(), bundleCommand(), mcpCommand(), doctorCommand(), completionCommand(), schemaCommand(), versionCommand(),
+		importCommand(), bundleCommand(), mcpCommand(), contextCommand(), lessonCommand(),
+		doctorCommand(), completionCommand(), schemaCommand(), versionCommand(),
 	}
 }
 

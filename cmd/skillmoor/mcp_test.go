@@ -30,6 +30,8 @@ func served(t *testing.T) world {
 	w.write("more/asks/skill.toml", "[skill]\nkind = 'prompt-pack'\ndescription = 'Questions.'\n")
 	w.write("more/asks/prompts/why.md", "---\ndescription: Asks why.\n---\nWhy {{thing}}?\n")
 	w.write("more/asks/prompts/why.txt", "But why?")
+	w.write("more/baking/skill.toml", contextPackage)
+	w.write("more/baking/lessons/rest.md", lesson)
 	w.write("more/art/SKILL.md", "---\nname: art\ndescription: Draws.\n---\r\n")
 	w.write("more/art/a b/é#.bin", "\xff\x00\x01")
 	w.write("project/_model/architecture.toml", "layers = 3\n")
@@ -38,7 +40,8 @@ func served(t *testing.T) world {
 	w.run("project", "add", w.server.URL+"/core", "--skill", "graph-review")
 	w.write("core/skills/graph-review/news.md", "More.")
 	w.publish("core", "graph-review-v1.3.0")
-	w.run("project", "add", w.publish("more"), "--all")
+	w.run("project", "provider", "add", "more", w.publish("more"), "--layer", "2")
+	w.run("project", "add", w.server.URL+"/more", "--all")
 	w.run("project", "cache", "refresh")
 	w.run("project", "fetch", "core:graph-review@1.3.0")
 	return w
@@ -111,6 +114,9 @@ var calls = []struct{ tool, arguments, want string }{
 	{"explain_skill", `{"name": "art --delete"}`, `"code":"PERMISSION_DENIED"`},
 	{"get_schema", `{"id": "_model/architecture.toml"}`, `"content":{"layers":3}`},
 	{"get_schema", `{"type": "package"}`, `"id":"critic/skill.toml"`},
+	{"get_schema", `{"id": "lesson"}`, `"competence"`},
+	{"get_profession_context", `{"profession": "baker"}`, `"layer":2,"title":"Rest the dough"`},
+	{"suggest_promotion", `{}`, `"lessons":1,"count":0,"pairs":[]`},
 }
 
 func TestTheOfficialClientDrivesEveryToolAndNothingChanges(t *testing.T) {
@@ -182,8 +188,8 @@ func (w world) readEverything(session *sdk.ClientSession) {
 		}
 	}
 	listed, err := session.ListResources(w.Context(), nil)
-	if w.check(err); len(listed.Resources) != 8 {
-		w.Errorf("%d resources are listed, not three and one for each of five packages", len(listed.Resources))
+	if w.check(err); len(listed.Resources) != 9 {
+		w.Errorf("%d resources are listed, not three and one for each of six packages", len(listed.Resources))
 	}
 	for _, resource := range listed.Resources {
 		_, err := session.ReadResource(w.Context(), &sdk.ReadResourceParams{URI: resource.URI})

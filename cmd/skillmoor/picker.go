@@ -146,7 +146,7 @@ func (p *picker) narrow() {
 			byDescription = append(byDescription, i)
 		}
 	}
-	p.shown, p.cursor, p.top = append(byName, byDescription...), 0, 0
+	p.shown, p.cursor, p.top = slices.Concat(byName, byDescription), 0, 0
 }
 
 // draw paints the list below the cursor, leaves the cursor after the filter, and returns how many items fit.
@@ -166,7 +166,7 @@ func (p *picker) draw() (rows int) {
 	list := strings.TrimSuffix(screen.String(), "\n")
 	screen.Reset()
 	// With wrapping off, a window too narrow for a line cannot throw the count of lines out.
-	fmt.Fprintf(screen, "\r%s\x1b[?7l\r\n%s\x1b[%dA\r", clearBelow, strings.ReplaceAll(list, "\n", "\r\n"), strings.Count(list, "\n")+1)
+	_, _ = fmt.Fprintf(screen, "\r%s\x1b[?7l\r\n%s\x1b[%dA\r", clearBelow, strings.ReplaceAll(list, "\n", "\r\n"), strings.Count(list, "\n")+1)
 	screen.put(span{"Add which skills? ", bold})
 	screen.put(span{text: string(p.filter)})
 	screen.WriteString("\x1b[?7h")

@@ -1,10 +1,15 @@
 package main
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/project"
 	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
 )
 
 func providerCommand() *cli.Command {
@@ -18,9 +23,15 @@ func providerCommand() *cli.Command {
 		Subcommands: []*cli.Command{{
 			Name: "add", Usage: "Record a provider, without contacting it", ArgsUsage: "NAME URL",
 			Description: "Example: skillmoor provider add core https://git.example.com/ai/skills.git",
-			Flags:       flags(&cli.StringFlag{Name: "branch", Usage: "follow the branch `NAME`"}, globalFlag(), dryRunFlag()), Before: arguments(2, 2),
+			Flags: flags(&cli.StringFlag{Name: "branch", Usage: "follow the branch `NAME`"},
+				&cli.IntFlag{Name: "layer", DefaultText: "none", Usage: "its lessons are of layer `N`: " + lock.Layers}, globalFlag(), dryRunFlag()),
+			Before: arguments(2, 2),
 			Action: action(func(c *cli.Context, p *project.Project) (*project.Providers, error) {
-				return p.AddProvider(c.Context, c.Args().Get(0), c.Args().Get(1), c.String("branch"), c.Bool("dry-run"))
+				layer := lock.Layer(c.Int("layer"))
+				if c.IsSet("layer") && layer.Name() == "" {
+					return nil, fault.New(fault.Usage, "there is no layer %d", layer).WithHint("give %s", lock.Layers)
+				}
+				return p.AddProvider(c.Context, c.Args().Get(0), c.Args().Get(1), c.String("branch"), layer, c.Bool("dry-run"))
 			}, changed("Added", "Would add")),
 		}, {
 			Name: "list", Aliases: []string{"ls"}, Usage: "List the providers",
@@ -44,7 +55,7 @@ func showProviders(p *page, list *project.Providers) {
 	}
 	var rows [][]span
 	for _, provider := range list.Providers {
-		rows = append(rows, []span{{provider.Name, bold}, {text: provider.Source}, {text: provider.Branch}, {text.Count(len(provider.Skills), "skill") + " added", dim}})
+		rows = append(rows, []span{{provider.Name, bold}, {text: provider.Source}, {text: provider.Branch}, {text: strings.TrimPrefix(fmt.Sprint("layer ", provider.Layer), "layer 0")}, {text.Count(len(provider.Skills), "skill") + " added", dim}})
 	}
 	p.table(rows)
 }

@@ -21,12 +21,13 @@ func mcpCommand() *cli.Command {
 		Name: "mcp", Category: jobServe, Usage: "Serve the locked skills to agents, read-only", HideHelpCommand: true,
 		Subcommands: []*cli.Command{{
 			Name: "serve", Usage: "Run the MCP server",
-			Description: "It uses no network, and never writes to the project.\n\nExample: skillmoor mcp serve --transport http --port 8765",
+			Description: "It never writes to the project, and uses the network only to propose a lesson.\n\nExample: skillmoor mcp serve --transport http --port 8765",
 			Flags: flags(
 				&cli.StringFlag{Name: "transport", Value: "stdio", Usage: "speak over `TRANSPORT`: stdio or http"},
 				&cli.StringFlag{Name: "host", Value: "127.0.0.1", Usage: "listen on `ADDRESS`; any but loopback needs a token"},
 				&cli.IntFlag{Name: "port", Value: 8765, Usage: "listen on `PORT`; 0 takes a free one"},
 				&cli.StringFlag{Name: "token", Usage: "require the bearer `TOKEN`; " + mcp.TokenVariable + " keeps it out of the process list"},
+				&cli.BoolFlag{Name: "allow-mutations", Usage: "add propose_lesson, which pushes a branch to a provider; over HTTP it needs a token"},
 				globalFlag()),
 			Before: arguments(0, 0),
 			Action: func(c *cli.Context) error {
@@ -59,6 +60,9 @@ func serve(c *cli.Context) error {
 	defer runtime.KeepAlive(ballast)
 	debug.SetGCPercent(13)
 	server := mcp.New(c.String("project"), c.Bool("global"), ownVersion())
+	if c.Bool("allow-mutations") {
+		server.AllowMutations(&project.Proposer{Options: project.Options{Dir: c.String("project"), Global: c.Bool("global"), Offline: c.Bool("offline")}})
+	}
 	switch transport := c.String("transport"); {
 	case transport == "stdio" && (c.IsSet("host") || c.IsSet("port") || c.IsSet("token")):
 		return fault.New(fault.Usage, "--host, --port and --token are for HTTP").WithHint("add --transport http")
@@ -70,7 +74,7 @@ func serve(c *cli.Context) error {
 		return fault.New(fault.Usage, "the token is empty").WithHint("give one, or leave out --token")
 	}
 	token := strings.TrimSpace(cmp.Or(c.String("token"), os.Getenv(mcp.TokenVariable)))
-	listener, err := mcp.Listen(c.Context, c.String("host"), c.Int("port"), token)
+	listener, err := server.Listen(c.Context, c.String("host"), c.Int("port"), token)
 	if err != nil {
 		return err
 	}

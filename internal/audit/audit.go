@@ -60,14 +60,18 @@ func Hidden(c Content) (findings []Finding, err error) {
 		if err != nil {
 			return nil, err
 		}
-		like := Finding{Rule: "hidden-text", Severity: Blocking, File: f.Path}
-		found := eachLine(like, string(data), hiddenIn)
+		found := HiddenIn(f.Path, string(data))
 		if found == nil && len(data) > 0 && data[0] >= 0xfe { // it says that it is UTF-16, which some readers believe
-			found = eachLine(like, text.Decode(data), hiddenIn)
+			found = HiddenIn(f.Path, text.Decode(data))
 		}
 		findings = append(findings, found...)
 	}
 	return findings, nil
+}
+
+// HiddenIn is Hidden for one text.
+func HiddenIn(file, content string) []Finding {
+	return eachLine(Finding{Rule: "hidden-text", Severity: Blocking, File: file}, content, hiddenIn)
 }
 
 func eachLine(like Finding, content string, look func(line string) string) (findings []Finding) {

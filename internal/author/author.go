@@ -77,8 +77,11 @@ func New(dir, description string, kind skill.Kind, dryRun bool) (*Created, error
 	}
 
 	files := map[string]string{skill.Markdown: markdown, skill.TOML: fmt.Sprintf(manifest, kind)}
-	if kind == skill.KindBundle || kind == skill.KindPolicyPack { // no agent reads these
+	if kind == skill.KindBundle || kind == skill.KindPolicyPack || kind == skill.KindContext { // these have no instructions
 		files = map[string]string{skill.TOML: strings.Replace(files[skill.TOML], "\n", "\ndescription = "+tomldoc.String(description)+"\n", 1)}
+	}
+	if kind == skill.KindContext {
+		files[skill.TOML] = strings.Replace(files[skill.TOML], "\n\n", "\nprofession = "+tomldoc.String(name)+" # its lessons are lessons/*.md\n\n", 1)
 	}
 	if kind == skill.KindPolicyPack {
 		files[lock.PolicyFile] = "[policy]\n# allow_sources = [\"github.com/acme/*\"]\n"

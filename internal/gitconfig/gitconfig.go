@@ -61,12 +61,19 @@ func (c Config) Get(section, name string) string {
 	return ""
 }
 
-// Rewrite applies the url.BASE.insteadOf with the longest prefix of an address.
-func (c Config) Rewrite(address string) string {
-	rewritten, longest := address, -1
-	for _, s := range c.settings {
-		if rest, ok := strings.CutPrefix(address, s.value); ok && s.section == "url" && s.name == "insteadof" && len(s.value) > longest {
-			rewritten, longest = s.subsection+rest, len(s.value)
+// Rewrite applies the url.BASE.insteadOf with the longest prefix of an address. For pushing, any pushInsteadOf comes first.
+func (c Config) Rewrite(address string, pushing bool) string {
+	names := []string{"insteadof"}
+	if pushing {
+		names = append(names, "pushinsteadof")
+	}
+	rewritten := address
+	for _, name := range names {
+		longest := -1
+		for _, s := range c.settings {
+			if rest, ok := strings.CutPrefix(address, s.value); ok && s.section == "url" && s.name == name && len(s.value) > longest {
+				rewritten, longest = s.subsection+rest, len(s.value)
+			}
 		}
 	}
 	return rewritten

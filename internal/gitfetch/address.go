@@ -23,7 +23,7 @@ type address struct {
 	terminal Terminal
 }
 
-func locate(src source.Source, options Options) (_ *address, err error) {
+func locate(src source.Source, options Options, pushing bool) (_ *address, err error) {
 	a := &address{Source: src, name: src.URL, timeout: 30 * time.Second, advance: options.Advance, terminal: options.Terminal}
 	if src.IsLocal() {
 		return a, nil
@@ -37,7 +37,7 @@ func locate(src source.Source, options Options) (_ *address, err error) {
 	if a.config, err = gitconfig.Load(); err != nil {
 		return nil, err
 	}
-	mirror := a.config.Rewrite(src.URL)
+	mirror := a.config.Rewrite(src.URL, pushing)
 	if mirror == src.URL {
 		return a, nil
 	}

@@ -41,14 +41,19 @@ func (t *httpTransport) greet(ctx context.Context) (g *greeting, err error) {
 			return fault.New(fault.ProviderNotFound, "%s does not answer as a git server", t.name).
 				WithHint("use the repository's clone URL; static (dumb HTTP) hosting is not supported").Because(fault.NoSuchRepository)
 		}
-		moved := *response.Request.URL
-		moved.User, moved.RawQuery = nil, ""
-		t.base = strings.TrimSuffix(moved.String(), "/info/refs")
+		t.base = baseOf(response)
 		g, err = readGreeting(body)
 		return err
 	}
 	err = t.do(ctx, call{url: t.base + "/info/refs?service=" + service, header: http.Header{"Git-Protocol": {"version=2"}}, read: read})
 	return g, err
+}
+
+// baseOf returns where a greeting says that the repository is, after any redirect.
+func baseOf(response *http.Response) string {
+	moved := *response.Request.URL
+	moved.User, moved.RawQuery = nil, ""
+	return strings.TrimSuffix(moved.String(), "/info/refs")
 }
 
 func (t *httpTransport) exchange(ctx context.Context, request []byte, read func(*bufio.Reader) error) error {

@@ -1,5 +1,5 @@
-// Package gitfetch brings refs and objects from a git repository into the cache.
-// It knows nothing of skills, and keeps no state between fetches.
+// Package gitfetch brings refs and objects from a git repository into the cache, and can
+// push a new branch to it. It knows nothing of skills, and keeps no state between fetches.
 package gitfetch
 
 import (
@@ -60,7 +60,7 @@ type Advance struct {
 // Open returns the remote at src, or at the mirror that git's settings give for it. It stores
 // what it fetches in objects, and contacts nothing yet.
 func Open(src source.Source, objects *store.Objects, options Options) (Remote, error) {
-	a, err := locate(src, options)
+	a, err := locate(src, options, false)
 	if err != nil {
 		return nil, err
 	}

@@ -66,11 +66,12 @@ func (f *Found) readVercel(place Place) error {
 		if entry.SourceType == "gitlab" && !source.IsURL(s.Source) {
 			s.Source = "https://gitlab.com/" + s.Source
 		}
-		if s.Name == "" { // which would mean all of the repository's
+		switch {
+		case s.Name == "": // which would mean all of the repository's
 			f.skip(Vercel, name, "its name leaves nothing for a folder; skillmoor add pins it")
-		} else if slices.Contains([]string{"github", "gitlab", "git", "local", ""}, entry.SourceType) {
+		case slices.Contains([]string{"github", "gitlab", "git", "local", ""}, entry.SourceType):
 			f.Skills = append(f.Skills, s)
-		} else {
+		default:
 			f.skip(Vercel, name, "it comes from %s (%s), not from a git repository", source.Redact(entry.Source), entry.SourceType)
 		}
 	}

@@ -35,6 +35,7 @@ type state struct {
 	*project.View
 	locked    watched[*search.Index]
 	installed watched[*installed]
+	courses   watched[[]*course]
 	catalogs  sync.Map // a provider's name to *watched[*catalog]
 	// suspect is set once an index was found damaged, so that none is built on.
 	suspect bool

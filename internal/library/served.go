@@ -103,13 +103,17 @@ func (r *Reader) serve(ctx context.Context, pin project.Pin) (*Served, error) {
 	if err != nil {
 		return nil, err
 	}
-	if pin.Notice.Status == registry.Quarantined {
-		return nil, quarantined(pkg)
-	}
-	if err := r.current.Admit(pkg); err != nil {
+	if err := r.current.admit(pkg); err != nil {
 		return nil, err
 	}
 	return &Served{pkg}, nil
+}
+
+func (s *state) admit(pkg *project.Package) error {
+	if pkg.Notice.Status == registry.Quarantined {
+		return quarantined(pkg)
+	}
+	return s.Admit(pkg)
 }
 
 // Locate returns the package that a URI is in, and the path in it, which need not exist.

@@ -39,7 +39,8 @@ func (a *applier) backUp() ([]Backup, error) {
 	return backups, nil
 }
 
-func (a *applier) newBackupDir() (string, error) {
+// userStateDir returns a private folder for what the user must not lose.
+func userStateDir(name string) (string, error) {
 	state := os.Getenv("XDG_STATE_HOME")
 	if !filepath.IsAbs(state) {
 		home, err := os.UserHomeDir()
@@ -48,8 +49,13 @@ func (a *applier) newBackupDir() (string, error) {
 		}
 		state = filepath.Join(home, ".local", "state")
 	}
-	parent := filepath.Join(state, "skillmoor", "backups")
-	if err := os.MkdirAll(parent, 0o700); err != nil {
+	dir := filepath.Join(state, "skillmoor", name)
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+func (a *applier) newBackupDir() (string, error) {
+	parent, err := userStateDir("backups")
+	if err != nil {
 		return "", err
 	}
 	dir, err := os.MkdirTemp(parent, a.now.Format("20060102-150405-"))

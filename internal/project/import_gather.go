@@ -80,10 +80,10 @@ func (ts *targets) gatherImports(ctx context.Context, records []importer.Skill, 
 		}
 	}
 	groups, errs := registry.EachAlone(ctx, listed, func(s *incoming) ([]*incoming, error) {
-		if s.Name != "" || s.skipped != nil {
-			return []*incoming{s}, nil
+		if s.Name == "" && s.skipped == nil {
+			return ts.expand(s, installed)
 		}
-		return ts.expand(s, installed)
+		return []*incoming{s}, nil
 	})
 	for i, err := range errs {
 		if skippable(err) {

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -20,15 +21,16 @@ type Providers struct {
 
 // Provider is one of them.
 type Provider struct {
-	Name   string `json:"name"`
-	Source string `json:"source"`
-	Branch string `json:"branch,omitempty"`
+	Name   string     `json:"name"`
+	Source string     `json:"source"`
+	Branch string     `json:"branch,omitempty"`
+	Layer  lock.Layer `json:"layer,omitempty"`
 	// Skills are the keys of the skills that come from it.
 	Skills []string `json:"skills"`
 }
 
 func (p *Project) describeProvider(m *lock.Manifest, name string) Provider {
-	provider := Provider{Name: name, Source: m.Providers[name].Source.URL, Branch: m.Providers[name].Branch}
+	provider := Provider{Name: name, Source: m.Providers[name].Source.URL, Branch: m.Providers[name].Branch, Layer: m.Providers[name].Layer}
 	for key, request := range m.Skills {
 		if request.Ref.Provider == name {
 			provider.Skills = append(provider.Skills, key)
@@ -57,7 +59,7 @@ func (p *Project) Providers(ctx context.Context) (*Providers, error) {
 }
 
 // AddProvider records a provider. Like git remote add, it does not contact it.
-func (p *Project) AddProvider(ctx context.Context, name, url, branch string, dryRun bool) (*Providers, error) {
+func (p *Project) AddProvider(ctx context.Context, name, url, branch string, layer lock.Layer, dryRun bool) (*Providers, error) {
 	if err := p.open(ctx, access{write: !dryRun, optional: true}); err != nil {
 		return nil, err
 	}
@@ -73,10 +75,7 @@ func (p *Project) AddProvider(ctx context.Context, name, url, branch string, dry
 		return nil, err
 	}
 	m, err := p.manifest.Edit(func(m *lock.Manifest) {
-		if branch == "" {
-			branch = m.Providers[name].Branch
-		}
-		m.Providers[name] = lock.Provider{Source: src, Branch: branch}
+		m.Providers[name] = lock.Provider{Source: src, Branch: cmp.Or(branch, m.Providers[name].Branch), Layer: cmp.Or(layer, m.Providers[name].Layer)}
 	})
 	if err != nil {
 		return nil, err

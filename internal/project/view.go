@@ -13,6 +13,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/gitignore"
 	"github.com/skillmoor/skillmoor/internal/policy"
+	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
@@ -67,13 +68,7 @@ func (v *View) pins() []Pin {
 		if pins[i].Notice.Status == "" {
 			pins[i].Notice = new(registry.Notices).About(nil, entry.Version, "")
 		}
-		claims := entry.Claims
-		if entry.IsPath() { // only its files say what kind it is
-			if s, err := readInstalled(v.SourceOf(pins[i])); err == nil {
-				claims = lock.ClaimsOf(s, nil)
-			}
-		}
-		dirs, _ := folders.of(agents, claims) // install says why an agent folder is of no use
+		dirs, _ := folders.of(agents, lock.Claims{Kind: v.KindOf(pins[i])}) // install says why an agent folder is of no use
 		for _, dir := range dirs {
 			pins[i].Folders = append(pins[i].Folders, filepath.Join(dir, key))
 		}
@@ -87,6 +82,16 @@ func (v *View) pins() []Pin {
 		pins[i].Trust = level
 	}
 	return pins
+}
+
+// KindOf returns a package's kind, which is empty for a skill. For one of the project's own, only its files say.
+func (v *View) KindOf(pin Pin) skill.Kind {
+	if pin.IsPath() {
+		if s, err := readInstalled(v.SourceOf(pin)); err == nil {
+			return lock.ClaimsOf(s, nil).Kind
+		}
+	}
+	return pin.Kind
 }
 
 func (v *View) trustOf(rules *policy.Policy, pin Pin) lock.Trust {

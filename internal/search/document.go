@@ -251,7 +251,7 @@ func (w *weigher) add(text string, in field, weight float32) {
 			found = append(found, occurrence{pairOf(previous, t), weight})
 		}
 		if previous = t; in.declares() {
-			found = append(found, occurrence{exactly(fold(spelling)), weight})
+			found = append(found, occurrence{exactly(Fold(spelling)), weight})
 		}
 	}
 	w.found[in] = found

@@ -45,7 +45,7 @@ type word struct {
 
 func wordOf(spelling string) *word {
 	first, _ := utf8.DecodeRuneInString(spelling)
-	w := &word{folded: fold(spelling), term: meaningOf(spelling), glyph: isGlyph(first)}
+	w := &word{folded: Fold(spelling), term: meaningOf(spelling), glyph: isGlyph(first)}
 	for hump := range humps(spelling) {
 		w.humps = append(w.humps, meaningOf(hump))
 	}

@@ -114,13 +114,33 @@ func isGlyph(r rune) bool {
 		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
 }
 
+// Words returns those of a text, without case or accents.
+func Words(text string) (words []string) {
+	for spelling := range spellings(text) {
+		if word := Fold(spelling); word != "" {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+// Stems is Words without their endings, or those that say nothing.
+func Stems(text string) (stems []string) {
+	for _, word := range Words(text) {
+		if !englishFillers()[word] {
+			stems = append(stems, stem(word))
+		}
+	}
+	return stems
+}
+
 // meaningOf returns a word's term, which is zero if the word says nothing, as "the" and "12" do.
 func meaningOf(spelling string) term {
 	const longest = 48 // a longer one is a hash or Base64
 	if len(spelling) > longest || len(spelling) < 3 && strings.Trim(spelling, "0123456789") == "" {
 		return 0
 	}
-	if folded := fold(spelling); !englishFillers()[folded] {
+	if folded := Fold(spelling); !englishFillers()[folded] {
 		return termOf(stem(folded))
 	}
 	return 0
@@ -162,8 +182,8 @@ func humps(spelling string) iter.Seq[string] {
 // unaccented are the letters whose accent Unicode does not split off.
 var unaccented = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "ς", "σ")
 
-// fold drops case, and marks where they are accents. In Devanagari or Thai they are vowels.
-func fold(spelling string) string {
+// Fold drops case, and marks where they are accents. In Devanagari or Thai they are vowels.
+func Fold(spelling string) string {
 	lower := strings.ToLower(spelling)
 	if len(lower) == utf8.RuneCountInString(lower) {
 		return lower

@@ -42,11 +42,12 @@ const (
 	KindAgent      Kind = "agent"
 	KindPromptPack Kind = "prompt-pack"
 	KindPolicyPack Kind = "policy-pack"
+	KindContext    Kind = "context"
 	KindBundle     Kind = "bundle"
 )
 
 // Kinds are the kinds of package.
-var Kinds = []Kind{KindSkill, KindAgent, KindPromptPack, KindPolicyPack, "evaluator", "workflow", "tool-adapter", "context", KindBundle}
+var Kinds = []Kind{KindSkill, KindAgent, KindPromptPack, KindPolicyPack, "evaluator", "workflow", "tool-adapter", KindContext, KindBundle}
 
 // Skill is what a package says about itself.
 type Skill struct {
@@ -59,7 +60,8 @@ type Skill struct {
 	Tags         []string
 	Domains      []string
 	Capabilities []string
-	Internal     bool // offered only when named
+	Profession   string // of a context package; a legal name
+	Internal     bool   // offered only when named
 	invocation   Invocation
 
 	Dependencies map[string]Dependency

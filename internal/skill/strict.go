@@ -62,14 +62,18 @@ func Check(folder string, data []byte, exists func(path string) bool) []Finding 
 	return c.findings
 }
 
+const invalidYAML = `the frontmatter is not valid YAML; a value with ": " in it needs quotes`
+
+// firstBroken returns the line at which the frontmatter stops being YAML.
+func (doc document) firstBroken() int {
+	f, _ := parseFrontmatter(doc)
+	return append(f.recovered, doc.line)[0]
+}
+
 func (c *checker) checkFrontmatter(doc document, folder string) {
 	fields, ok := parseMapping(doc.frontmatter)
 	if !ok {
-		line := doc.line
-		if f, _ := parseFrontmatter(doc); len(f.recovered) > 0 {
-			line = f.recovered[0]
-		}
-		c.report(line, false, "the frontmatter is not valid YAML; a value with \": \" in it needs quotes")
+		c.report(doc.firstBroken(), false, invalidYAML)
 		return
 	}
 	seen := map[string]bool{}

@@ -56,9 +56,9 @@ func (d *Dependency) UnmarshalTOML(value any) error {
 // and has a [provenance] table.
 type tomlManifest struct {
 	Skill struct {
-		Name, Description, Version, License string
-		Kind                                Kind
-		Tags, Domains, Capabilities         List
+		Name, Description, Version, License, Profession string
+		Kind                                            Kind
+		Tags, Domains, Capabilities                     List
 	}
 	Dependencies  map[string]Dependency
 	Permissions   Permissions
@@ -95,6 +95,10 @@ func (s *Skill) readTOML(file, content string) error {
 	}
 	if _, err := semver.StrictNewVersion(m.Skill.Version); err != nil && m.Skill.Version != "" {
 		s.lapse(content, toml.Key{"skill", "version"}, "the version must have three numbers, as in 1.2.0")
+	}
+
+	if s.Profession = LegalName(m.Skill.Profession); (s.Profession == "") == (m.Skill.Kind == KindContext) {
+		s.lapse(content, toml.Key{"skill", "kind"}, "a package of kind context, and no other, names its profession under [skill]")
 	}
 
 	s.Manifest = file

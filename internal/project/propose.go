@@ -1,0 +1,281 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/forge"
+	"github.com/skillmoor/skillmoor/internal/gitcmd"
+	"github.com/skillmoor/skillmoor/internal/gitfetch"
+	"github.com/skillmoor/skillmoor/internal/lessons"
+	"github.com/skillmoor/skillmoor/internal/signing"
+	"github.com/skillmoor/skillmoor/internal/skill"
+	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
+	"github.com/skillmoor/skillmoor/registry"
+)
+
+// Proposal is a lesson, and where it is to go.
+type Proposal struct {
+	Provider, Profession string
+	// Package is a path or name, to choose among several of that profession.
+	Package string
+	// File is where the Lesson was read from. With none, a lesson that does not reach a branch is saved.
+	File   string
+	Lesson []byte
+	DryRun bool
+}
+
+// Stage is how far a proposal got.
+type Stage string
+
+// The stages. Planned is the end of a dry run.
+const (
+	NotProposed     Stage = "failed"
+	Duplicate       Stage = "duplicate"
+	Planned         Stage = "planned"
+	Pushed          Stage = "pushed"
+	Opened          Stage = "opened"
+	AlreadyProposed Stage = "already-proposed"
+)
+
+// Proposed is the outcome of a proposal. It is returned with the errors too.
+type Proposed struct {
+	Status      Stage              `json:"status"`
+	Provider    string             `json:"provider"`
+	Layer       lock.Layer         `json:"layer,omitempty"`
+	Path        string             `json:"path,omitempty"`
+	Base        string             `json:"base,omitempty"`
+	Branch      string             `json:"branch,omitempty"`
+	Revision    string             `json:"revision,omitempty"`
+	PullRequest *forge.Request     `json:"pull_request,omitempty"`
+	DuplicateOf *lessons.Duplicate `json:"duplicate_of,omitempty"`
+	// Next is what is left to do by hand.
+	Next string `json:"next,omitempty"`
+	// Lesson is the text that no file or branch has, and SavedTo a copy of it.
+	Lesson  string `json:"lesson,omitempty"`
+	SavedTo string `json:"saved_to,omitempty"`
+}
+
+// Proposer proposes lessons for a server, one at a time.
+type Proposer struct {
+	Options Options
+	mu      sync.Mutex
+}
+
+// Propose is Project.Propose, on the project as it is now.
+func (w *Proposer) Propose(ctx context.Context, proposal Proposal) (*Proposed, []fault.Warning, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	p := New(w.Options)
+	defer p.Close()
+	result, err := p.Propose(ctx, proposal)
+	return result, p.Warnings(), err
+}
+
+// Propose puts a lesson on a new branch of a provider, and asks for its review. The project does not change.
+func (p *Project) Propose(ctx context.Context, proposal Proposal) (*Proposed, error) {
+	result := &Proposed{Status: NotProposed, Provider: proposal.Provider}
+	err := p.propose(ctx, proposal, result)
+	if result.Revision == "" && proposal.File == "" && !proposal.DryRun && len(proposal.Lesson) > 0 && !fault.Is(err, fault.LimitExceeded) {
+		var saveErr error
+		result.Lesson = string(proposal.Lesson)
+		if result.SavedTo, saveErr = saveLesson(proposal.Lesson); saveErr != nil {
+			p.warn(fault.Warn("not-saved", "no copy of the lesson could be saved: %v", saveErr))
+		}
+	}
+	return result, err
+}
+
+func saveLesson(data []byte) (string, error) {
+	dir, err := userStateDir("lessons")
+	file := filepath.Join(dir, store.DigestOf(data).Hex()[:12]+".md")
+	if err == nil {
+		err = os.WriteFile(file, data, 0o600)
+	}
+	if err != nil {
+		return "", err
+	}
+	return file, nil
+}
+
+func (p *Project) propose(ctx context.Context, proposal Proposal, result *Proposed) error {
+	draft, err := p.screen(ctx, proposal, result)
+	if err != nil {
+		return err
+	}
+	shelf, err := registry.Do(ctx, func() (*lessonShelf, error) { return p.findShelf(proposal) })
+	if err != nil {
+		return err
+	}
+	file, repeated, err := draft.Place(shelf.lessons)
+	if err != nil {
+		return err
+	} else if repeated != nil {
+		result.Status, result.DuplicateOf = Duplicate, repeated
+		result.Next = "to replace that lesson, change yours, set update_of: " + repeated.Path + " in its frontmatter, and propose it again"
+		return nil
+	}
+	result.Path, result.Base, result.Branch = path.Join(shelf.Path, file), shelf.branch, draft.Branch(shelf.branch, shelf.Path)
+	request := forge.Change{Head: result.Branch, Base: result.Base, Title: draft.Headline(file, p.manifest.PrivateNames), Body: "A lesson for review, proposed with skillmoor."}
+	if shelf.signed {
+		request.Body += " The package is signed, so it must be signed again with this change."
+		p.warn(fault.Warn("stale-signature", "%s is signed, so whoever merges the lesson must sign it again", shelf.Name))
+	}
+	if proposal.DryRun {
+		result.Status = Planned
+		return nil
+	}
+	provider := p.provider(p.manifest, proposal.Provider)
+	commit, err := gitfetch.CreateBranch(ctx, provider.Source, gitfetch.Options{Terminal: p.options.Terminal, Advance: func(gitfetch.Advance) {}}, result.Branch, gitfetch.Change{
+		Objects: provider.Objects(), Parent: shelf.Snapshot.Revision, Path: result.Path, Content: []byte(draft.Content), Author: p.authorFor(ctx, result.Layer), Message: request.Title,
+	})
+	if err != nil {
+		return err
+	}
+	result.Status, result.Revision = Pushed, commit.String()
+	return requestReview(ctx, provider, request, result)
+}
+
+// screen is all that must pass before anything leaves the machine.
+func (p *Project) screen(ctx context.Context, proposal Proposal, result *Proposed) (*lessons.Draft, error) {
+	if proposal.Provider == "" || proposal.Profession == "" {
+		return nil, fault.New(fault.Usage, "a lesson needs a provider and a profession").WithHint("give --provider NAME --profession NAME")
+	}
+	draft, err := lessons.NewDraft(cmp.Or(proposal.File, "lesson"), proposal.Lesson)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.open(ctx, access{network: registry.Fresh}); err != nil {
+		return nil, err
+	}
+	if err := checkProvider(p.manifest.Providers, proposal.Provider); err != nil {
+		return nil, err
+	}
+	target := p.manifest.Providers[proposal.Provider]
+	if result.Layer = target.Layer; target.Layer == 0 {
+		return nil, p.manifest.NoLayer(proposal.Provider)
+	}
+	for _, other := range p.manifest.Providers {
+		if other.Layer == lock.Community && other.Source.Same(target.Source) { // a second name does not make it private
+			result.Layer, err = lock.Community, draft.Guard(p.manifest)
+		}
+	}
+	if err == nil && p.options.Offline && !proposal.DryRun {
+		err = fault.New(fault.Usage, "a lesson cannot be proposed with --offline").WithHint("leave it out, or add --dry-run")
+	}
+	return draft, err
+}
+
+// lessonShelf is a context package at the tip of its provider's branch.
+type lessonShelf struct {
+	*registry.Offer
+	branch  string
+	lessons map[string][]byte
+	signed  bool
+}
+
+func (p *Project) findShelf(proposal Proposal) (*lessonShelf, error) {
+	snapshot, branch, err := p.provider(p.manifest, proposal.Provider).Branch(p.manifest.Providers[proposal.Provider].Branch)
+	if err != nil {
+		return nil, err
+	}
+	offer, err := p.contextIn(snapshot, proposal)
+	if err != nil {
+		return nil, err
+	}
+	pkg, err := snapshot.Package(offer.Path)
+	if err != nil {
+		return nil, err
+	}
+	files, err := pkg.Listing()
+	shelf := &lessonShelf{offer, branch, map[string][]byte{}, signing.In(files)}
+	for _, file := range files {
+		if err == nil && skill.IsLesson(file.Path) {
+			shelf.lessons[file.Path], err = pkg.Read(file.Path)
+		}
+	}
+	return shelf, err
+}
+
+// contextIn returns a provider's package for a profession. Of several, it is the one that the project has.
+func (p *Project) contextIn(snapshot *registry.Snapshot, proposal Proposal) (*registry.Offer, error) {
+	catalog, err := snapshot.Catalog(".")
+	if err != nil {
+		return nil, err
+	}
+	var professions, paths []string
+	var matches, locked []*registry.Offer
+	for _, offer := range catalog.Offers {
+		if offer.Kind != skill.KindContext || offer.Profession == "" || !slices.Contains([]string{"", offer.Name, offer.Path}, proposal.Package) {
+			continue
+		}
+		if professions = append(professions, offer.Profession); offer.Profession == skill.LegalName(proposal.Profession) {
+			matches, paths = append(matches, offer), append(paths, offer.Path)
+			if _, added := p.keyOf(lock.PathRef(proposal.Provider, offer.Path).String()); added {
+				locked = append(locked, offer)
+			}
+		}
+	}
+	if len(locked) > 0 {
+		matches = locked
+	}
+	switch slices.Sort(professions); len(matches) {
+	case 1:
+		return matches[0], nil
+	case 0:
+		return nil, fault.New(fault.NotFound, "%s has no context package for the profession %s", proposal.Provider, strings.TrimSuffix(proposal.Profession+" at "+proposal.Package, " at ")).
+			WithHint("%s", text.Suggest(proposal.Profession, slices.Compact(professions), "its owner can start one with skillmoor new NAME --kind context"))
+	}
+	return nil, fault.New(fault.Ambiguous, "%s has several packages for the profession %s: %s", proposal.Provider, proposal.Profession, strings.Join(text.Some(paths, 10), ", ")).
+		WithHint("choose one with --package PATH")
+}
+
+// authorFor returns the user as git knows them, unless it does not, or that would make a private name public.
+func (p *Project) authorFor(ctx context.Context, layer lock.Layer) string {
+	user, err := gitcmd.In(p.root).Line(ctx, "-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT")
+	if err != nil || layer == lock.Community && lessons.Holds(user, p.manifest.PrivateNames) != nil {
+		return fmt.Sprintf("skillmoor <skillmoor@example.invalid> %d +0000", time.Now().Unix())
+	}
+	return user
+}
+
+func requestReview(ctx context.Context, provider *registry.Provider, request forge.Change, result *Proposed) error {
+	byHand := "ask for " + request.Head + " to be merged into " + request.Base
+	site, err := gitfetch.SiteOf(provider.Source)
+	switch {
+	case err != nil:
+		return err
+	case site.URL == nil:
+		result.Next = "no pull request was opened, since the repository is on this machine: " + byHand
+		return nil
+	case site.Token == "":
+		result.Next = fmt.Sprintf("no pull request was opened, since there is no token for %s: %s, or set %s and %s=%[1]s and propose it again",
+			site.URL.Host, byHand, gitfetch.TokenVariable, gitfetch.TokenHostVariable)
+		return nil
+	}
+	var opened bool
+	result.PullRequest, opened, err = forge.Open(ctx, site, request)
+	if failure, ok := errors.AsType[*fault.Error](err); ok {
+		return failure.WithHint("the lesson is on the branch %s; propose it again to open the request", request.Head)
+	} else if err != nil {
+		result.Next = fmt.Sprintf("no pull request was opened, since %v: %s", err, byHand)
+		return nil
+	}
+	result.Status = AlreadyProposed
+	if opened {
+		result.Status = Opened
+	}
+	return nil
+}
