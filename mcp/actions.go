@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -64,9 +63,20 @@ func statusFor(err error) int {
 	if err == nil {
 		return http.StatusOK
 	}
-	code := fault.List(err)[0].Code
-	byCode := map[fault.Code]int{fault.Usage: 400, fault.NotFound: 404, fault.ProviderNotFound: 404, fault.FetchFailed: 502, fault.IOFailed: 500}
-	return cmp.Or(byCode[code], map[int]int{5: http.StatusForbidden}[code.Exit()], http.StatusUnprocessableEntity)
+	switch fault.List(err)[0].Code {
+	case fault.Usage:
+		return http.StatusBadRequest
+	case fault.NotFound, fault.ProviderNotFound:
+		return http.StatusNotFound
+	case fault.PolicyViolation, fault.PermissionDenied, fault.AuditFailed, fault.WouldOverwrite:
+		return http.StatusForbidden
+	case fault.FetchFailed:
+		return http.StatusBadGateway
+	case fault.IOFailed:
+		return http.StatusInternalServerError
+	default:
+		return http.StatusUnprocessableEntity
+	}
 }
 
 // The objects of OpenAPI that are needed.

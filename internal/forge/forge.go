@@ -92,6 +92,8 @@ func recognise(ctx context.Context, site gitfetch.Site, candidates []api) (api, 
 			return a, err
 		case status == http.StatusOK && repo.ID > 0:
 			return a, nil
+		case status == http.StatusMovedPermanently && isJSON:
+			failure = fault.New(fault.FetchFailed, "the API of %s says that the repository has moved; give the provider its new URL", site.URL.Host)
 		case status >= 500 || status == http.StatusTooManyRequests || isJSON && (status == http.StatusUnauthorized || status == http.StatusForbidden):
 			failure = refusal(site, status, answer)
 		}

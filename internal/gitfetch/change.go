@@ -62,7 +62,10 @@ func (c Change) write(made *memory.Storage, tree plumbing.Hash, parts []string) 
 			return tree, err
 		}
 	}
-	mode := map[bool]filemode.FileMode{true: filemode.Regular, false: filemode.Dir}[len(parts) == 1]
+	mode := filemode.Dir
+	if len(parts) == 1 {
+		mode = filemode.Regular
+	}
 	i := slices.IndexFunc(entries, func(e TreeEntry) bool { return e.Name == parts[0] })
 	if i < 0 {
 		i, entries = len(entries), append(entries, TreeEntry{Name: parts[0], Mode: mode})
@@ -75,7 +78,12 @@ func (c Change) write(made *memory.Storage, tree plumbing.Hash, parts []string) 
 	default:
 		err = fault.New(fault.WouldOverwrite, "%s cannot be written, since %s is a symlink or another kind of file", c.Path, entry.Name).WithHint("make this change in a clone")
 	}
-	order := func(e TreeEntry) string { return e.Name + map[filemode.FileMode]string{filemode.Dir: "/"}[e.Mode] }
+	order := func(e TreeEntry) string {
+		if e.Mode == filemode.Dir {
+			return e.Name + "/"
+		}
+		return e.Name
+	}
 	slices.SortFunc(entries, func(a, b TreeEntry) int { return strings.Compare(order(a), order(b)) })
 	var data []byte
 	for _, e := range entries {

@@ -152,10 +152,12 @@ func (c *creation) through(ctx context.Context, a *address, command func(context
 	answers := bufio.NewReader(out)
 	request, err := c.request(answers)
 	_, _ = in.Write(request) // if it has gone, reading tells why
-	if _ = in.Close(); err == nil && !c.existed {
+	_ = in.Close()
+	if err == nil && !c.existed {
 		err = c.report(answers)
 	}
-	if _ = cmd.Wait(); err != nil && said.Len() > 0 && !refused(err) {
+	_ = cmd.Wait()
+	if err != nil && said.Len() > 0 && !refused(err) {
 		err = errors.New(brief(said.String()))
 	}
 	return cmp.Or(context.Cause(ctx), err)

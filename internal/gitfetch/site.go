@@ -18,6 +18,15 @@ type Site struct {
 	Client *http.Client
 }
 
+// PushedTo returns the repository that a push really goes to.
+func PushedTo(src source.Source) (source.Source, error) {
+	a, err := locate(src, Options{}, true)
+	if err != nil {
+		return src, err
+	}
+	return a.Source, nil
+}
+
 // SiteOf returns a repository's Site. Its client follows no redirect, so the token goes nowhere else.
 func SiteOf(src source.Source) (Site, error) {
 	a, err := locate(src, Options{}, true)

@@ -48,6 +48,8 @@ type Duplicate struct {
 	Path       string  `json:"path"`
 	Title      string  `json:"title"`
 	Similarity float64 `json:"similarity"`
+	// Identical is set if it is the draft itself.
+	Identical bool `json:"identical"`
 }
 
 const duplicate = 0.6
@@ -55,25 +57,24 @@ const duplicate = 0.6
 // Place returns the file that the draft becomes among a package's lessons, or else the one that it repeats.
 func (d *Draft) Place(existing map[string][]byte) (file string, repeats *Duplicate, err error) {
 	files := slices.Sorted(maps.Keys(existing))
-	if d.UpdateOf != "" {
-		i := slices.IndexFunc(files, func(file string) bool { return Stem(file) == Stem(d.UpdateOf) })
-		if i < 0 {
-			return "", nil, fault.New(fault.NotFound, "update_of is %s, and the package has no such lesson", d.UpdateOf).WithHint("%s", text.Suggest(d.UpdateOf, files, "leave it out for a new lesson"))
-		}
-		file = files[i]
+	if file, err = d.replaced(files, existing); err != nil {
+		return "", nil, err
 	}
 	title := setOf(search.Words(d.Title))
 	for _, other := range files {
 		l, err := skill.ReadLesson(other, existing[other])
-		if err != nil || subject(l.Competence) != subject(d.Competence) {
+		if err != nil || subject(l.Competence) != subject(d.Competence) || ofOthers(l, d.Lesson) {
 			continue
 		}
 		words := setOf(search.Words(l.Title))
 		score := likeness(len(title)+len(words)-len(setOf(slices.Concat(title, words))), len(title), len(words))
-		if score >= duplicate && other == file && string(existing[other]) != d.Content {
+		identical := string(existing[other]) == d.Content
+		switch {
+		case score < duplicate:
+		case other == file && !identical:
 			return file, nil, nil
-		} else if score >= duplicate && (repeats == nil || rounded(score) > repeats.Similarity) {
-			repeats = &Duplicate{other, l.Title, rounded(score)}
+		case repeats == nil || identical || rounded(score) > repeats.Similarity:
+			repeats = &Duplicate{other, l.Title, rounded(score), identical}
 		}
 	}
 	if repeats != nil {
@@ -82,13 +83,29 @@ func (d *Draft) Place(existing map[string][]byte) (file string, repeats *Duplica
 	return cmp.Or(file, d.freeName(files)), nil, nil
 }
 
+// replaced returns the file that update_of names, if it is set.
+func (d *Draft) replaced(files []string, existing map[string][]byte) (string, error) {
+	if d.UpdateOf == "" {
+		return "", nil
+	}
+	i := slices.IndexFunc(files, func(file string) bool { return Stem(file) == Stem(d.UpdateOf) })
+	if i < 0 {
+		return "", fault.New(fault.NotFound, "update_of is %s, and the package has no such lesson", d.UpdateOf).
+			WithHint("%s", text.Suggest(d.UpdateOf, files, "leave it out for a new lesson"))
+	}
+	if old, _ := skill.ReadLesson(files[i], existing[files[i]]); ofOthers(old, d.Lesson) {
+		return "", fault.New(fault.WouldOverwrite, "update_of is %s, which is another customer's or project's lesson", files[i]).WithHint("leave it out for a new lesson")
+	}
+	return files[i], nil
+}
+
 func (d *Draft) freeName(files []string) string {
 	dir, name := skill.LessonsDir, skill.LegalName(d.Title)
 	if len(files) > 0 { // in its own letter case
 		dir = path.Dir(files[0])
 	}
-	// Windows cannot hold con.md, and a README is no lesson.
-	if !strings.Contains(name, "-") && len(name) <= len("readme") || slices.ContainsFunc(files, func(file string) bool { return Stem(file) == name }) {
+	mayBeReserved := !strings.Contains(name, "-") && len(name) <= len("readme") // Windows cannot hold con.md, and a README is no lesson
+	if mayBeReserved || slices.ContainsFunc(files, func(file string) bool { return Stem(file) == name }) {
 		name += "-" + d.mark("")[:6]
 	}
 	return dir + "/" + name + ".md"
@@ -99,8 +116,10 @@ func Stem(file string) string {
 	return strings.TrimSuffix(strings.ToLower(path.Base(strings.ReplaceAll(file, `\`, "/"))), ".md")
 }
 
-// Branch is the same for every try at one proposal, and says nothing of it.
-func (d *Draft) Branch(base, dir string) string { return "lesson-" + d.mark(base + "\n" + dir)[:12] }
+// Branch is the same for every try at one proposal, and says nothing of it. What it replaces counts, so that going back to an earlier text is a new one.
+func (d *Draft) Branch(base, dir string, replaces []byte) string {
+	return "lesson-" + d.mark(base + "\n" + dir + "\n" + string(replaces))[:12]
+}
 
 func (d *Draft) mark(place string) string {
 	return store.DigestOf(fmt.Append(nil, place, "\n", d.Content)).Hex()

@@ -1,6 +1,7 @@
 package lessons
 
 import (
+	"fmt"
 	"html"
 	"net/url"
 	"slices"
@@ -16,45 +17,75 @@ import (
 )
 
 // Guard returns why a lesson must not go to layer 1, or nil.
-func (d *Draft) Guard(m *lock.Manifest) error {
+func (d *Draft) Guard(m *lock.Manifest, l *lock.Lock) error {
 	refuse := func(format string, args ...any) *fault.Error {
 		return fault.New(fault.PolicyViolation, "layer 1 is public, and "+format, args...)
 	}
 	const generalise = "say it without them, or propose it to a provider of layer 2 or 3"
 	// YAML's escapes are undone in the fields alone.
 	whole := strings.Join(append([]string{d.Content, d.Title, d.Competence, d.Source, d.UpdateOf}, d.PromotedFrom...), "\n")
-	switch held := Holds(whole, m.PrivateNames); {
+	starts, addresses := privatePlaces(m, l)
+	switch held := Holds(whole, slices.Concat(m.PrivateNames, addresses)); {
 	case m.PrivateNames == nil:
 		return refuse("%s does not say which names are private", lock.ManifestFile).WithHint(`list them under [lessons], as in private_names = ["Acme"], or write private_names = []`)
 	case d.Customer != "" || d.Project != "":
 		return refuse("the lesson has a customer or project field").WithHint(generalise)
 	case held != nil:
-		return refuse("the lesson holds private names: %s", strings.Join(held, ", ")).WithHint(generalise)
+		return refuse("the lesson holds private names: %s", strings.Join(held, ", ")).WithDetails(d.linesWith(held)...).WithHint(generalise)
 	}
 	for _, from := range d.PromotedFrom {
-		for name, provider := range m.Providers {
-			if provider.Layer != lock.Community && (strings.HasPrefix(from, name+":") || strings.HasPrefix(from, name+"/") || Holds(from, []string{provider.Source.Identity()}) != nil) {
-				return refuse("promoted_from points to a provider that is not: %s", from).WithHint("give the digests that skillmoor lesson suggest prints")
-			}
+		if first := strings.FieldsFunc(strings.ToLower(from), func(r rune) bool { return r == ':' || r == '/' }); len(first) > 1 && slices.Contains(starts, first[0]) {
+			return refuse("promoted_from has %s, which names a private provider or package", from).WithHint("give the digests that skillmoor lesson suggest prints")
 		}
 	}
 	return nil
 }
 
+// privatePlaces returns the names of the providers and packages of layers 2 and 3, and those providers' addresses.
+func privatePlaces(m *lock.Manifest, l *lock.Lock) (names, addresses []string) {
+	for name, provider := range m.Providers {
+		if provider.Layer > lock.Community {
+			names, addresses = append(names, strings.ToLower(name)), append(addresses, provider.Source.Identity())
+		}
+	}
+	for key, entry := range l.Skills {
+		if entry.IsPath() || m.Providers[entry.Ref.Provider].Layer > lock.Community {
+			names = append(names, strings.ToLower(key))
+		}
+	}
+	slices.Sort(addresses)
+	return names, addresses
+}
+
+func (d *Draft) linesWith(names []string) (lines []string) {
+	const most = 5
+	for i, line := range strings.Split(d.Content, "\n") {
+		if len(lines) < most && Holds(line, names) != nil {
+			lines = append(lines, fmt.Sprintf("line %d: %.200s", i+1, line))
+		}
+	}
+	return lines
+}
+
 var (
 	percentEscapes = text.Pattern(`(?:%[0-9A-Fa-f]{2})+`)
-	umlauts        = strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue", "å", "aa", "ø", "oe")
+	markup         = text.Pattern(`<[^<>]*>|\]\([^()]*\)`)
+	spelledOut     = strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue", "å", "aa", "ø", "oe")
 )
 
-// Holds returns the names that a text has, whatever their case, accents and punctuation, and in URLs and HTML too.
+// Holds returns the names that a text has, whatever their case, accents and punctuation, and in URLs and markup too.
 func Holds(content string, names []string) (held []string) {
 	plain := percentEscapes().ReplaceAllStringFunc(html.UnescapeString(content), func(escapes string) string {
 		decoded, _ := url.PathUnescape(escapes) // they are well-formed
 		return decoded
 	})
-	in := joined(content + "\n" + plain)
+	in := joined(content + "\n" + plain + "\n" + markup().ReplaceAllString(plain, " "))
 	for _, name := range names {
-		if in.has(joined(name)) || in.has(joined(umlauts.Replace(norm.NFC.String(strings.ToLower(name))))) {
+		spellings := []string{name, spelledOut.Replace(norm.NFC.String(strings.ToLower(name)))}
+		for _, spelling := range spellings {
+			spellings = append(spellings, strings.ReplaceAll(spelling, "&", " and "))
+		}
+		if slices.ContainsFunc(spellings, func(spelling string) bool { return in.has(joined(spelling)) }) {
 			held = append(held, name)
 		}
 	}
@@ -67,12 +98,12 @@ type run struct {
 	edges   []bool
 }
 
-var hump = text.Pattern(`(\p{Ll})(\p{Lu})|(\pL)(\d)|(\d)(\pL)`)
+var hump = text.Pattern(`(\p{Ll})(\p{Lu})|(\pL)(\d)|(\d)(\pL)|(\p{Lu})(\p{Lu}\p{Ll})`)
 
 func joined(content string) run {
 	var letters strings.Builder
 	var edges []bool
-	for _, word := range search.Words(hump().ReplaceAllString(content, "$1$3$5 $2$4$6")) {
+	for _, word := range search.Words(hump().ReplaceAllString(content, "$1$3$5$7 $2$4$6$8")) {
 		letters.WriteString(word)
 		edges = append(append(edges, true), make([]bool, len(word)-1)...)
 	}
@@ -90,7 +121,7 @@ func (r run) has(name run) bool {
 		at += next
 		edges := slices.Clone(r.edges[at : at+size+1])
 		whole := edges[0] && edges[size]
-		for i, own := range name.edges {
+		for i, own := range name.edges { // what is left are gaps that the name lacks, as "a mac, meant" has for Acme
 			edges[i] = edges[i] && !own
 		}
 		if whole || utf8.RuneCountInString(name.letters) > short && !slices.Contains(edges, true) {

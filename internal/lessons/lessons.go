@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillmoor/skillmoor/internal/search"
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/lock"
@@ -35,6 +36,12 @@ type Provenance struct {
 
 // subject spells a competence one way.
 func subject(competence string) string { return strings.ToLower(strings.TrimRight(competence, "/")) }
+
+// ofOthers reports whether two lessons name different customers, or different projects.
+func ofOthers(a, b skill.Lesson) bool {
+	differ := func(a, b string) bool { return a != "" && b != "" && search.Fold(a) != search.Fold(b) }
+	return differ(a.Customer, b.Customer) || differ(a.Project, b.Project)
+}
 
 // Layered sorts one profession's blocks by layer, and says what each refines.
 func Layered(blocks []Block) {

@@ -47,7 +47,8 @@ func (b *Block) owner() string {
 // candidate is a block among those of its competence.
 type candidate struct {
 	*Block
-	words, owner int // how many, and which
+	words           int // how many
+	owner, customer int // which
 	// covered is set if a lower layer says the same already.
 	covered bool
 	best    int
@@ -86,13 +87,16 @@ func Suggest(blocks []Block) (pairs []Pair) {
 func match(group []candidate) {
 	slices.SortStableFunc(group, func(a, b candidate) int { return int(a.Layer - b.Layer) })
 	holders, owners, shared := map[string][]int32{}, map[string]int{}, make([]uint16, len(group))
+	number := func(name string) int {
+		name = search.Fold(name)
+		owners[name] = cmp.Or(owners[name], len(owners)+1)
+		return owners[name]
+	}
 	first := 0 // of this layer
 	for i := range group {
 		c, words := &group[i], setOf(search.Stems(group[i].Title))
-		if owner := search.Fold(c.Block.owner()); owners[owner] == 0 {
-			owners[owner] = i + 1
-		}
-		if c.words, c.owner = len(words), owners[search.Fold(c.Block.owner())]; group[first].Layer < c.Layer {
+		c.words, c.owner, c.customer = len(words), number(c.Block.owner()), number(c.Customer)
+		if group[first].Layer < c.Layer {
 			first = i
 		}
 		for _, word := range words {
@@ -109,7 +113,7 @@ func match(group []candidate) {
 			case score < alike:
 			case j < first:
 				c.covered = true
-			case !other.covered && other.owner != c.owner:
+			case !other.covered && other.owner != c.owner && other.owner != c.customer && other.customer != c.owner:
 				c.consider(j, score)
 				other.consider(i, score)
 			}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/hex"
 	"errors"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -83,7 +84,8 @@ func (r *Reader) blocks(ctx context.Context, profession string) (blocks []lesson
 	}
 	var professions []string
 	for _, c := range courses {
-		if professions = append(professions, c.pkg.Skill.Profession); c.pkg.Skill.Profession == "" {
+		professions = append(professions, c.pkg.Skill.Profession)
+		if c.pkg.Skill.Profession == "" {
 			r.warn(fault.Warn("no-profession", "%s names no profession in its %s, so its lessons are left out", c.pin.Key, skill.TOML))
 		} else if profession == "" || c.pkg.Skill.Profession == skill.LegalName(profession) {
 			t, err := c.lessons.get(func(*watch) (*taught, error) { return s.readCourse(ctx, c) })
@@ -112,11 +114,14 @@ func (s *state) openCourses(ctx context.Context, w *watch) ([]*course, error) {
 		}
 	}
 	for _, c := range courses {
-		if dir := filepath.Join(s.SourceOf(c.pin), skill.LessonsDir); c.pin.IsPath() {
-			files, _ := filepath.Glob(filepath.Join(dir, "*"))
-			for _, file := range append(files, dir) {
-				w.addDetail(file)
-			}
+		if !c.pin.IsPath() {
+			continue
+		}
+		dir := filepath.Join(s.SourceOf(c.pin), skill.LessonsDir)
+		w.addDetail(dir)
+		files, _ := os.ReadDir(dir) // it need not exist yet
+		for _, file := range files {
+			w.addDetail(filepath.Join(dir, file.Name()))
 		}
 	}
 	return registry.Concurrently(courses, func(c *course) (_ *course, err error) {

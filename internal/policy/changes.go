@@ -58,7 +58,9 @@ func (l *Layer) describe(s Stand) {
 		}
 	}
 	for key, on := range map[string]bool{"require_signature": l.RequireSignature, "deny_unmanaged": l.DenyUnmanaged} {
-		set("rule", key, map[bool]string{true: "true"}[on])
+		if on {
+			set("rule", key, "true")
+		}
 	}
 	set("rule", "minimum_trust", string(l.MinimumTrust))
 	for _, rule := range l.rules {

@@ -122,12 +122,16 @@ func (p *Project) propose(ctx context.Context, proposal Proposal, result *Propos
 	file, repeated, err := draft.Place(shelf.lessons)
 	if err != nil {
 		return err
-	} else if repeated != nil {
+	}
+	if repeated != nil {
 		result.Status, result.DuplicateOf = Duplicate, repeated
-		result.Next = "to replace that lesson, change yours, set update_of: " + repeated.Path + " in its frontmatter, and propose it again"
+		result.Next = "to replace that lesson, set update_of: " + repeated.Path + " in the frontmatter of yours, and propose it again"
+		if repeated.Identical {
+			result.Next = "it is this very lesson, which skillmoor update brings; to replace it, change yours and set update_of: " + repeated.Path
+		}
 		return nil
 	}
-	result.Path, result.Base, result.Branch = path.Join(shelf.Path, file), shelf.branch, draft.Branch(shelf.branch, shelf.Path)
+	result.Path, result.Base, result.Branch = path.Join(shelf.Path, file), shelf.branch, draft.Branch(shelf.branch, shelf.Path, shelf.lessons[file])
 	request := forge.Change{Head: result.Branch, Base: result.Base, Title: draft.Headline(file, p.manifest.PrivateNames), Body: "A lesson for review, proposed with skillmoor."}
 	if shelf.signed {
 		request.Body += " The package is signed, so it must be signed again with this change."
@@ -164,18 +168,35 @@ func (p *Project) screen(ctx context.Context, proposal Proposal, result *Propose
 		return nil, err
 	}
 	target := p.manifest.Providers[proposal.Provider]
-	if result.Layer = target.Layer; target.Layer == 0 {
+	if target.Layer == 0 {
 		return nil, p.manifest.NoLayer(proposal.Provider)
 	}
-	for _, other := range p.manifest.Providers {
-		if other.Layer == lock.Community && other.Source.Same(target.Source) { // a second name does not make it private
-			result.Layer, err = lock.Community, draft.Guard(p.manifest)
+	if result.Layer, err = p.layerReached(target); err != nil {
+		return nil, err
+	}
+	if result.Layer == lock.Community {
+		if err := draft.Guard(p.manifest, p.lock); err != nil {
+			return nil, err
 		}
 	}
-	if err == nil && p.options.Offline && !proposal.DryRun {
-		err = fault.New(fault.Usage, "a lesson cannot be proposed with --offline").WithHint("leave it out, or add --dry-run")
+	if provider, _, isID := strings.Cut(draft.UpdateOf, ":"); isID && provider != proposal.Provider {
+		return nil, fault.New(fault.Usage, "update_of is a lesson of %s, not of %s", provider, proposal.Provider).WithHint("leave it out: a lesson refines a lower layer's by having its competence")
 	}
-	return draft, err
+	if p.options.Offline && !proposal.DryRun {
+		return nil, fault.New(fault.Usage, "a lesson cannot be proposed with --offline").WithHint("leave it out, or add --dry-run")
+	}
+	return draft, nil
+}
+
+// layerReached is the provider's, or layer 1 if a push to it lands in a repository of that layer, by whatever name or rewriting.
+func (p *Project) layerReached(target lock.Provider) (lock.Layer, error) {
+	lands, err := gitfetch.PushedTo(target.Source)
+	for _, other := range p.manifest.Providers {
+		if otherLands, _ := gitfetch.PushedTo(other.Source); other.Layer == lock.Community && (other.Source.Same(target.Source) || other.Source.Same(lands) || otherLands.Same(lands)) {
+			return lock.Community, err
+		}
+	}
+	return target.Layer, err
 }
 
 // lessonShelf is a context package at the tip of its provider's branch.
@@ -218,10 +239,11 @@ func (p *Project) contextIn(snapshot *registry.Snapshot, proposal Proposal) (*re
 	var professions, paths []string
 	var matches, locked []*registry.Offer
 	for _, offer := range catalog.Offers {
-		if offer.Kind != skill.KindContext || offer.Profession == "" || !slices.Contains([]string{"", offer.Name, offer.Path}, proposal.Package) {
+		if offer.Kind != skill.KindContext || offer.Profession == "" || proposal.Package != "" && !slices.Contains([]string{offer.Name, offer.Path}, path.Clean(proposal.Package)) {
 			continue
 		}
-		if professions = append(professions, offer.Profession); offer.Profession == skill.LegalName(proposal.Profession) {
+		professions = append(professions, offer.Profession)
+		if offer.Profession == skill.LegalName(proposal.Profession) {
 			matches, paths = append(matches, offer), append(paths, offer.Path)
 			if _, added := p.keyOf(lock.PathRef(proposal.Provider, offer.Path).String()); added {
 				locked = append(locked, offer)
@@ -231,7 +253,8 @@ func (p *Project) contextIn(snapshot *registry.Snapshot, proposal Proposal) (*re
 	if len(locked) > 0 {
 		matches = locked
 	}
-	switch slices.Sort(professions); len(matches) {
+	slices.Sort(professions)
+	switch len(matches) {
 	case 1:
 		return matches[0], nil
 	case 0:
@@ -276,6 +299,8 @@ func requestReview(ctx context.Context, provider *registry.Provider, request for
 	result.Status = AlreadyProposed
 	if opened {
 		result.Status = Opened
+	} else if result.PullRequest.State != "open" {
+		result.Next = "nothing is waiting for review: reopen that request, or change the lesson and propose it again"
 	}
 	return nil
 }
