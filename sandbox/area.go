@@ -19,6 +19,8 @@ type area struct {
 	Whole      bool
 	// Trusted is set for programs and libraries, in which a name such as secrets is only a name.
 	Trusted bool
+	// Program is set for one file that is to be started, and that nothing denies.
+	Program bool
 	// Verified is set for a skill's own files, which can be read wherever they are.
 	Verified bool
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"unsafe"
 
@@ -25,6 +26,8 @@ type broker struct {
 	// The cell's root, as the command has it and as only the broker does. A file that is opened
 	// for reading comes from the first, so that not even its mode can be changed.
 	sealed, writable int
+	// scratch are the devices of the folders that are the command's alone.
+	scratch []uint64
 }
 
 // The kernel's struct seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd.
@@ -65,6 +68,9 @@ func control[T any](fd int, request uintptr, argument *T) error {
 }
 
 func (b *broker) serve() {
+	// If a signal interrupted the giving of a file, the caller's open would return 0.
+	runtime.LockOSThread()
+	_ = unix.PthreadSigmask(unix.SIG_BLOCK, &unix.Sigset_t{Val: [16]uint64{^uint64(1<<(unix.SIGSEGV-1) | 1<<(unix.SIGBUS-1) | 1<<(unix.SIGFPE-1))}}, nil)
 	// Since Linux 6.6 the caller and the broker can take turns on one processor, which is much quicker.
 	_ = unix.IoctlSetInt(b.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	for {
@@ -121,10 +127,10 @@ func (r *request) perform() error {
 		call, a = newer(a)
 	}
 	const itself = unix.AT_SYMLINK_NOFOLLOW
-	toChange := func(from, address, flags uint64) entry { return r.find(r.writable, from, address, flags) }
+	toChange := func(from, address, flags uint64) entry { return r.find(r.writable, from, r.text(address), flags) }
 	switch call {
 	case unix.SYS_OPENAT:
-		return r.open(a[0], a[1], int(int32(a[2])), a[3])
+		return r.open(a[0], r.text(a[1]), int(int32(a[2])), a[3])
 	case unix.SYS_FACCESSAT:
 		return r.access(toChange(a[0], a[1], 0), uint32(a[2]))
 	case unix.SYS_FACCESSAT2:
@@ -142,20 +148,20 @@ func (r *request) perform() error {
 	case unix.SYS_RENAMEAT2:
 		return r.rename(toChange(a[0], a[1], itself), toChange(a[2], a[3], itself), uint(uint32(a[4])))
 	case unix.SYS_FCHMOD:
-		return r.setMode(r.opened(a[0]), uint32(a[1]))
+		return r.alter(here, descriptor(a[0]), 0, setMode(a[1]))
 	case unix.SYS_FCHMODAT:
-		return r.setMode(toChange(a[0], a[1], 0), uint32(a[2]))
+		return r.alter(a[0], r.text(a[1]), 0, setMode(a[2]))
 	case unix.SYS_FCHMODAT2:
-		return r.setMode(toChange(a[0], a[1], a[3]), uint32(a[2]))
+		return r.alter(a[0], r.text(a[1]), a[3], setMode(a[2]))
 	case unix.SYS_FCHOWN:
-		return r.setOwner(r.opened(a[0]), uint32(a[1]), uint32(a[2]))
+		return r.alter(here, descriptor(a[0]), 0, setOwner(a[1], a[2]))
 	case unix.SYS_FCHOWNAT:
-		return r.setOwner(toChange(a[0], a[1], a[4]), uint32(a[2]), uint32(a[3]))
+		return r.alter(a[0], r.text(a[1]), a[4], setOwner(a[2], a[3]))
 	case unix.SYS_UTIMENSAT:
 		if a[1] == 0 {
-			return r.setTimes(r.opened(a[0]), a[2])
+			return r.alter(here, descriptor(a[0]), 0, r.setTimes(a[2]))
 		}
-		return r.setTimes(toChange(a[0], a[1], a[3]), a[2])
+		return r.alter(a[0], r.text(a[1]), a[3], r.setTimes(a[2]))
 	case unix.SYS_SOCKET, unix.SYS_SOCKETPAIR:
 		return judgeSocket(int32(a[0]), int32(a[1]))
 	case unix.SYS_CONNECT:

@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"encoding/binary"
 	"io/fs"
 	"path/filepath"
 	"strconv"
@@ -34,7 +33,7 @@ func (r *request) masked(mode uint64) uint32 {
 	return uint32(mode & 0o777 &^ umask)
 }
 
-func (r *request) open(from, address uint64, flags int, mode uint64) error {
+func (r *request) open(from uint64, path string, flags int, mode uint64) error {
 	const writing = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 	var lookup uint64
 	if flags&(unix.O_NOFOLLOW|unix.O_EXCL) != 0 {
@@ -42,10 +41,15 @@ func (r *request) open(from, address uint64, flags int, mode uint64) error {
 	}
 	if flags&unix.O_PATH != 0 {
 		return errPassOn
-	} else if flags&writing != 0 {
-		return r.openToWrite(r.find(r.writable, from, address, lookup), flags, mode)
 	}
-	e := r.find(r.sealed, from, address, lookup)
+	if flags&writing != 0 {
+		e := r.find(r.writable, from, path, lookup)
+		if flags&(writing|unix.O_EXCL) != unix.O_CREAT || e.kind() != unix.S_IFREG {
+			return r.openToWrite(e, flags, mode)
+		}
+		flags &^= unix.O_CREAT // it is there, and only to be read
+	}
+	e := r.find(r.sealed, from, path, lookup)
 	if e.kind() != unix.S_IFREG && !e.isDir() { // a pipe or a device would be a way out
 		return errPassOn
 	}
@@ -63,7 +67,7 @@ func (r *request) openToWrite(e entry, flags int, mode uint64) error {
 	switch {
 	case flags&unix.O_TMPFILE == unix.O_TMPFILE && e.path != "":
 		return unix.EOPNOTSUPP // programs then make a file with a name, which can be judged
-	case exists && e.kind() != unix.S_IFREG || !exists && flags&unix.O_CREAT == 0:
+	case exists && e.kind() != unix.S_IFREG || !exists && flags&unix.O_CREAT == 0 || e.slashed:
 		return errPassOn
 	case !r.may(Write, e):
 		return r.refuse(e)
@@ -125,6 +129,8 @@ func (r *request) makeFolder(e entry, mode uint64) error {
 
 func (r *request) remove(e entry, flags int) error {
 	switch {
+	case e.dotted:
+		return errPassOn
 	case e.path != "" && e.kind() == 0:
 		return unix.ENOENT
 	case !r.may(Write, e):
@@ -142,71 +148,35 @@ func (r *request) symlink(target string, e entry) error {
 }
 
 func (r *request) rename(from, to entry, flags uint) error {
-	p, whole := &r.Paths, from.kind() != unix.S_IFREG
 	switch {
-	case from.path == "" || to.path == "":
+	case from.path == "" || to.path == "" || from.dotted || to.dotted:
 		return errPassOn
 	case from.kind() == 0:
 		return unix.ENOENT
 	case flags&^unix.RENAME_NOREPLACE != 0:
 		return unix.EINVAL
-	case !r.may(Write, from) || !p.allows(Write, to.path, whole):
-		return unix.EACCES
-	case whole && (!p.ownsAll(from.path) || !p.ownsAll(to.path) || p.holdsGuarded(from.path)):
-		return unix.EACCES // it would carry something guarded along, or into place
-	case from.isDir() && p.showsAny(to.path) && !p.showsAll(from.path), !whole && p.allows(Read, to.path, false) && !r.may(Read, from):
-		return unix.EXDEV // a move would show what a copy cannot
+	}
+	if err := r.Paths.judgeMove(from.path, to.path); err != nil {
+		return err
 	}
 	return unix.Renameat2(from.folder, from.name, to.folder, to.name, flags)
 }
 
-// holdsGuarded reports whether anything in a folder may not be written, or is read without the broker.
-func (p *pathRules) holdsGuarded(dir string) bool {
-	if p.find(func(a *area) bool { return a.Trusted && within(dir, a.Base) }) != nil {
-		return true
+// judgeMove asks the rules about all that a rename would carry along, where it is and where it would be.
+func (p *pathRules) judgeMove(from, to string) error {
+	if p.find(func(a *area) bool { return a.Trusted && within(from, a.Base) }) != nil {
+		return unix.EXDEV // what Landlock allows there would go with it
 	}
-	return filepath.WalkDir(dir, func(_ string, d fs.DirEntry, err error) error {
-		if err == nil && (isSecret(d.Name(), d.IsDir()) || isProtected(d.Name())) {
-			return fs.ErrPermission
+	return filepath.WalkDir(from, func(old string, d fs.DirEntry, err error) error {
+		moved := to + old[len(from):]
+		switch {
+		case err != nil:
+			return err
+		case !p.allows(Write, old, d.IsDir()) || !p.allows(Write, moved, d.IsDir()) || d.Type() == fs.ModeSymlink && !p.ownsAll(moved):
+			return unix.EACCES
+		case d.Type().IsRegular() && p.allows(Read, moved, false) && !p.allows(Read, old, false):
+			return unix.EXDEV // a move would show what a copy cannot
 		}
-		return err
-	}) != nil
-}
-
-func (r *request) setMode(e entry, mode uint32) error {
-	switch {
-	case mode&unix.S_ISUID != 0: // a program that it leaves behind must not run as the user for whoever starts it
-		return unix.EPERM
-	case e.kind() != unix.S_IFREG && !e.isDir():
-		return errPassOn
-	case !r.may(Write, e):
-		return r.refuse(e)
-	}
-	return unix.Fchmodat(e.folder, e.name, mode, 0)
-}
-
-// setOwner changes none, but lets tar and cp -p give a file to the owner that it has.
-func (r *request) setOwner(e entry, user, group uint32) error {
-	const keep = ^uint32(0)
-	switch {
-	case e.kind() == 0 || !r.may(Write, e):
-		return errPassOn
-	case user != keep && user != e.stat.Uid || group != keep && group != e.stat.Gid:
-		return unix.EPERM
-	}
-	return nil
-}
-
-func (r *request) setTimes(e entry, address uint64) error {
-	if e.kind() == 0 || !r.may(Write, e) {
-		return errPassOn
-	}
-	var times []unix.Timespec // none stands for now
-	if address != 0 {
-		times = make([]unix.Timespec, 2)
-		if _, err := binary.Decode(r.memory(address, binary.Size(times)), binary.NativeEndian, times); err != nil {
-			return unix.EFAULT
-		}
-	}
-	return unix.UtimesNanoAt(e.folder, e.name, times, unix.AT_SYMLINK_NOFOLLOW)
+		return nil
+	})
 }

@@ -61,6 +61,9 @@ func holdsGitLogin(path string) bool {
 	if path = filepath.Clean(path); filepath.Base(path) != "config" || !strings.Contains(path, ".git"+separator) {
 		return false
 	}
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+		return err == nil && info.Mode().IsRegular() // too large to tell
+	}
 	config, _ := os.ReadFile(path)
 	return gitLogin().Match(config)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -16,6 +17,8 @@ type entry struct {
 	folder     int
 	name, path string
 	stat       unix.Stat_t
+	// slashed is set if its path ended in a slash, and dotted if in . or ..
+	slashed, dotted bool
 }
 
 // kind is the type of file, or 0 if there is none.
@@ -26,21 +29,38 @@ func (e *entry) isDir() bool { return e.kind() == unix.S_IFDIR }
 const asFolder = unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC
 
 // find returns, below one of the roots, what a caller's path names from one of its folders.
-func (r *request) find(root int, from, address, flags uint64) entry {
-	path := r.text(address)
+func (r *request) find(root int, from uint64, path string, flags uint64) entry {
 	if path == "" {
 		return entry{}
 	}
-	e := r.findIn(root, r.start(from, path), path)
-	if flags&unix.AT_SYMLINK_NOFOLLOW != 0 {
-		return e
+	e := r.findIn(root, r.start(from, path), r.theirs(path))
+	e.slashed = strings.HasSuffix(path, "/")
+	if flags&unix.AT_SYMLINK_NOFOLLOW == 0 {
+		e = r.follow(root, e)
 	}
-	return r.follow(root, e)
+	if e.slashed && e.kind() != 0 && !e.isDir() {
+		return entry{}
+	}
+	return e
 }
 
-// opened returns the file that the caller has open, if it still has a name.
-func (r *request) opened(fd uint64) entry {
-	return r.follow(r.writable, r.findIn(r.writable, unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", int32(fd))))
+// descriptor is the path of a file that the caller has open.
+func descriptor(fd uint64) string { return fmt.Sprint("/proc/self/fd/", int32(fd)) }
+
+// theirs keeps a path that means "my own" from leading the broker to its own.
+func (r *request) theirs(path string) string {
+	if rest, ok := strings.CutPrefix(path, "/proc/self/"); ok {
+		return r.about(rest)
+	} else if rest, ok := strings.CutPrefix(path, "/dev/fd/"); ok {
+		return r.about("fd/" + rest)
+	}
+	return path
+}
+
+// inScratch reports whether an open file is in one of the command's own folders.
+func (b *broker) inScratch(fd int) bool {
+	var stat unix.Stat_t
+	return unix.Fstat(fd, &stat) == nil && slices.Contains(b.scratch, stat.Dev)
 }
 
 // start returns the folder that a caller's path starts from.
@@ -56,22 +76,23 @@ func (r *request) start(from uint64, path string) int {
 
 // pathOf says where a file of the broker's is, or nothing.
 func pathOf(fd int) string {
-	path, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", fd))
+	path, _ := os.Readlink(descriptor(uint64(fd)))
 	return path
 }
 
 func (r *request) findIn(root, start int, path string) entry {
 	dir, name := filepath.Split(strings.TrimRight(path, "/"))
-	if name == "" || name == "." || name == ".." {
+	dotted := name == "" || name == "." || name == ".."
+	if dotted {
 		dir, name = path+"/", ""
 	}
-	dir = pathOf(r.hold(unix.Openat2(start, dir+".", &unix.OpenHow{Flags: asFolder, Resolve: unix.RESOLVE_NO_MAGICLINKS})))
-	if dir == "/proc/1/fd" { // /dev/stdout and the like, which lead the broker to its own
-		dir, r.byDescriptor = r.about("fd"), true
+	dir = pathOf(r.hold(unix.Openat(start, dir+".", asFolder, 0)))
+	if within("/proc", dir) && filepath.Base(dir) == "fd" {
+		r.byDescriptor = true
 	} else if dir == "" || within("/proc", dir) || r.isScratch(dir) {
 		return entry{}
 	}
-	e := entry{path: filepath.Join(dir, name)}
+	e := entry{path: filepath.Join(dir, name), dotted: dotted}
 	dir, e.name = filepath.Split(e.path)
 	// The folder is opened anew by that path, which proves it one of this root's.
 	e.folder = r.hold(unix.Openat2(root, "."+dir, &unix.OpenHow{Flags: asFolder, Resolve: unix.RESOLVE_NO_SYMLINKS}))
@@ -92,7 +113,7 @@ func (r *request) follow(root int, e entry) entry {
 		if err != nil || hops == mostLinks {
 			return entry{}
 		}
-		e = r.findIn(root, e.folder, string(target[:n]))
+		e = r.findIn(root, e.folder, r.theirs(string(target[:n])))
 	}
 	return e
 }

@@ -14,7 +14,8 @@ import (
 
 // builder makes the cell's file system: an empty one, into which the planned paths are mounted from the real one.
 type builder struct {
-	outer, root int // the two roots
+	outer, root int      // the two roots
+	scratch     []uint64 // the devices of the private folders
 	fence       *fence
 }
 
@@ -137,7 +138,10 @@ func (b *builder) private(path string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(b.attach(scratch, path, true), b.fence.allow(scratch, mayDoAll))
+	var stat unix.Stat_t
+	err = unix.Fstat(scratch, &stat)
+	b.scratch = append(b.scratch, stat.Dev)
+	return errors.Join(err, b.attach(scratch, path, true), b.fence.allow(scratch, mayDoAll))
 }
 
 func (b *builder) symlink(l link) error {

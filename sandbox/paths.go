@@ -29,6 +29,9 @@ func (r *Rules) checkPath(access Access, path string) Verdict {
 	if slices.Contains(devices, path) || slices.Contains(streams, path) {
 		return Verdict{access, path, true, "a harmless device", false}
 	}
+	if clean := filepath.Clean(path); clean == path && (within(sharedMemory, path) || within("/dev/fd", path) || access == Read && within("/proc", path)) {
+		return Verdict{access, path, true, "the sandbox has one of its own", false}
+	}
 	target, _ := resolve(path)
 	if target == "" {
 		return Verdict{access, path, false, "it is a loop of symlinks", false}
@@ -40,6 +43,8 @@ func (r *Rules) checkPath(access Access, path string) Verdict {
 	}
 	return verdict
 }
+
+const sharedMemory = "/dev/shm"
 
 var (
 	devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
@@ -117,21 +122,10 @@ func (p *pathRules) deniesIn(access Access, dir string) bool {
 	return p.find(func(a *area) bool { return !a.Allows && (a.Access == Read || a.Access == access) && a.touches(dir) }) != nil
 }
 
-func (p *pathRules) allowsAll(access Access, dir string) bool {
-	return p.find(func(a *area) bool { return a.Allows && a.Access == access && a.holdsAll(dir) }) != nil && !p.deniesIn(access, dir)
-}
-
 // ownsAll reports whether all that could be in a folder may be written, but for the guarded names.
 func (p *pathRules) ownsAll(dir string) bool {
-	return p.allows(Write, dir, true) && p.allowsAll(Write, dir)
-}
-
-// showsAll is ownsAll for reading.
-func (p *pathRules) showsAll(dir string) bool { return p.allowsAll(Read, dir) }
-
-// showsAny reports whether anything that could be in a folder may be read.
-func (p *pathRules) showsAny(dir string) bool {
-	return p.find(func(a *area) bool { return a.Allows && a.Access == Read && a.touches(dir) }) != nil
+	return p.allows(Write, dir, true) && !p.deniesIn(Write, dir) &&
+		p.find(func(a *area) bool { return a.Allows && a.Access == Write && a.holdsAll(dir) }) != nil
 }
 
 // leadsToWriting reports whether a folder is on the way to a file that may be written.

@@ -30,7 +30,8 @@ func (p *pathRules) mounts() ([]mount, error) {
 			m.Path = p.Project
 		}
 		info, err := os.Lstat(m.Path)
-		for m.Writable && m.Path != separator && (err != nil || !info.IsDir()) { // a file is made and replaced in its folder
+		// A file is made and replaced in its folder, and one that is absent may appear there.
+		for m.Path != separator && (m.Writable && (err != nil || !info.IsDir()) || err != nil && filepath.Dir(m.Path) != separator) {
 			m.Path = filepath.Dir(m.Path)
 			info, err = os.Lstat(m.Path)
 		}
@@ -57,7 +58,7 @@ func (p *pathRules) mounts() ([]mount, error) {
 // from: those that are trusted, and have nothing denied in them.
 func (p *pathRules) unguarded() (places []string) {
 	for _, a := range p.Areas {
-		if a.Verified || a.Trusted && !p.deniesIn(Read, a.Base) {
+		if a.Verified || a.Program || a.Trusted && !p.deniesIn(Read, a.Base) {
 			places = append(places, a.Base)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // system is where programs and libraries are, and the few settings that they need. The rest of /etc may hold passwords.
 var system = strings.Fields(`/bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib32 /usr/lib64 /usr/libexec /usr/share /usr/include
 	/usr/local/bin /usr/local/sbin /usr/local/lib /usr/local/lib64 /usr/local/libexec /usr/local/share /usr/local/include /nix/store
-	/etc/alternatives /etc/ld.so.cache /etc/passwd /etc/group /etc/hosts /etc/nsswitch.conf /etc/localtime /etc/os-release /etc/mime.types /etc/fonts /etc/terminfo
+	/etc/alternatives /etc/ld.so.cache /etc/passwd /etc/group /etc/hosts /etc/services /etc/protocols /etc/nsswitch.conf /etc/localtime /etc/os-release /etc/mime.types /etc/fonts /etc/terminfo
 	/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/ca-certificates /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/ca-trust /etc/crypto-policies`)
 
 // interpreters are what scripts most often start in their turn.
@@ -26,9 +26,9 @@ func (r *Rules) addSystem(command, tools []string) {
 		r.expose(Rule{Read, "the system's programs and libraries", true, "default"}, place, true)
 	}
 	// Only the first word can open a path of its choice. Any other must be on the PATH, or readable anyway.
-	named := slices.DeleteFunc(slices.Concat(programsIn(command), tools), func(name string) bool {
-		return strings.ContainsAny(name, `/\`) && !r.Read(name).Allowed
-	})
+	isPath := func(name string) bool { return strings.ContainsAny(name, `/\`) }
+	named := slices.DeleteFunc(programsIn(command), func(name string) bool { return isPath(name) && !r.Read(name).Allowed })
+	named = append(named, slices.DeleteFunc(slices.Clone(tools), isPath)...)
 	seen := map[string]bool{}
 	for queue := slices.Concat(command[:min(len(command), 1)], named, interpreters); len(queue) > 0; queue = queue[1:] {
 		if name := queue[0]; !seen[name] {
@@ -57,6 +57,11 @@ func (r *Rules) exposeInstallation(prefix, by string) {
 		return
 	}
 	r.expose(rule, prefix, false)
+	for name := range strings.FieldsSeq(".python-version .node-version .ruby-version .tool-versions") {
+		if exists(prefix, "shims") && exists(p.Project, name) { // without it, they would start another version
+			p.Areas = append(p.Areas, area{Rule: Rule{Read, name, true, by}, Base: filepath.Join(p.Project, name), Whole: true})
+		}
+	}
 	for _, name := range programFolders {
 		if info, err := os.Lstat(filepath.Join(prefix, name)); err == nil && info.Mode().Type() != os.ModeSymlink {
 			r.expose(rule, filepath.Join(prefix, name), true)
@@ -97,11 +102,14 @@ func (r *Rules) addProgram(command string) []string {
 	if r.paths.denial(Read, file, false) != "" {
 		return nil
 	}
-	r.expose(Rule{Read, file, true, by}, file, true)
+	if p := &r.paths; !p.trusts(file) || p.deniesIn(Read, filepath.Dir(file)) {
+		p.Areas = append(p.Areas, area{Rule: Rule{Read, file, true, by}, Base: file, Whole: true, Trusted: true, Program: true})
+	}
 	switch words := interpreterOf(file); {
 	case len(words) > 1 && filepath.Base(words[0]) == "env":
 		return []string{filepath.Base(words[1])}
-	case len(words) == 0 || within(r.skill, file): // a skill's first line must not open what a path of its choice leads to
+	case len(words) == 0 || r.paths.find(func(a *area) bool { return (a.Verified || a.Allows && a.Access == Write) && a.holds(file) }) != nil:
+		// A first line that a skill wrote must not open what a path of its choice leads to.
 		return nil
 	default:
 		return words[:1]

@@ -5,7 +5,6 @@ package sandbox
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"strconv"
 	"unsafe"
 
@@ -37,10 +36,10 @@ func (r *request) connect(fd int, at uint64, length uint32) error {
 		file, err := unix.Openat(r.start(here, string(name)), string(name), unix.O_PATH|unix.O_CLOEXEC, 0)
 		if err != nil {
 			return err
-		} else if !r.isScratch(pathOf(r.hold(file, nil))) {
+		} else if !r.inScratch(r.hold(file, nil)) {
 			return unix.EACCES
 		}
-		return unix.Connect(socket, &unix.SockaddrUnix{Name: fmt.Sprint("/proc/self/fd/", file)})
+		return unix.Connect(socket, &unix.SockaddrUnix{Name: descriptor(uint64(file))})
 	}
 	if _, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(socket), uintptr(unsafe.Pointer(&address[0])), uintptr(len(address))); errno != 0 {
 		return errno

@@ -18,10 +18,9 @@ import (
 // cell, starts the command in it, and is its broker. When it ends, the kernel ends all that is in there.
 
 const (
-	wardenWord   = "__confine"
-	lineFD       = 3 // to the process outside
-	proxyPort    = 3128
-	sharedMemory = "/dev/shm"
+	wardenWord = "__confine"
+	lineFD     = 3 // to the process outside
+	proxyPort  = 3128
 )
 
 // order is what the warden is told, in gob since paths need not be UTF-8. Signals for the command follow it.
@@ -128,7 +127,7 @@ func start(o *order, b *builder, umask int) (pid int, err error) {
 	if err != nil || o.Program == "" {
 		return 0, err
 	}
-	go (&broker{o, listener, sealed, b.root}).serve()
+	go (&broker{o, listener, sealed, b.root, b.scratch}).serve()
 	unix.Umask(umask)
 	// In a session of its own, it can signal no process of the user's, nor take their terminal.
 	pid, err = syscall.ForkExec(o.Program, o.Args, &syscall.ProcAttr{Env: o.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true}})
