@@ -10,7 +10,7 @@ LINT := bin/tools/$(LINT_VERSION)/golangci-lint
 # The newest tag, less its v.
 VERSION ?= $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' 2>/dev/null || echo 0.1.0-dev))
 
-.PHONY: build install demo test test-hosts lint cross dist conformance bench clean
+.PHONY: build install demo test test-hosts faults fuzz lint cross dist conformance bench clean
 
 build:
 	$(BUILD) -o bin/skillmoor ./cmd/skillmoor
@@ -28,6 +28,17 @@ test:
 test-hosts: dist
 	npm install --prefix bin/peers --silent --ignore-scripts --no-audit --no-fund --no-update-notifier skills@1.7.4 @sentry/dotagents@1.19.0
 	go test -count=1 -tags hosts -run TestHosts ./cmd/skillmoor $(ARGS)
+
+# make test injects a few of each fault; this injects thousands, as in: make faults ARGS=-seed=2
+faults:
+	go test -count=1 -timeout=0 -v -run TestFault ./cmd/skillmoor -long $(ARGS)
+
+# What a fuzzer finds goes to testdata/fuzz, where make test runs it from then on.
+FUZZTIME ?= 30s
+fuzz:
+	git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+		go test ./$${file%/*} -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; \
+	done
 
 lint: $(LINT)
 	go vet -tags hosts ./...

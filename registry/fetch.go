@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -70,10 +71,12 @@ func (p *Provider) fetchRefs(ctx context.Context, m *missing) error {
 	p.mu.Lock()
 	p.refs = newRefs(refs, now)
 	p.mu.Unlock()
-	if err := p.noteOrigin(refs.Branches[refs.Default]); err != nil {
-		return err
+	record := cachedRefs{refs.Default, convert(refs.Branches, plumbing.Hash.String), convert(refs.Tags, plumbing.Hash.String), now}
+	if err := cmp.Or(p.noteOrigin(refs.Branches[refs.Default]), refsOf(p.objects).Write(record)); err != nil {
+		// This command has them, and a cache that cannot be written may still hold all else that it needs.
+		p.registry.warn(fault.Warn("not-cached", "the branches and tags of %s were not kept: %v", p.Name, err))
 	}
-	return refsOf(p.objects).Write(cachedRefs{refs.Default, convert(refs.Branches, plumbing.Hash.String), convert(refs.Tags, plumbing.Hash.String), now})
+	return nil
 }
 
 // noteOrigin records where the objects come from, for cache list.

@@ -127,7 +127,7 @@ func TestTheOfficialClientDrivesEveryToolAndNothingChanges(t *testing.T) {
 	for _, transport := range []string{"stdio", "http"} {
 		for _, revision := range []string{"2024-11-05", "2025-11-25", "2026-07-28"} {
 			t.Run(transport+" "+revision, func(t *testing.T) {
-				w := world{t, w.dir, w.server}
+				w := world{T: t, dir: w.dir, server: w.server}
 				session := w.connect(transport, revision)
 				w.callEveryTool(session)
 				w.readEverything(session)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -11,9 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/skillmoor/skillmoor/fixtures"
 	"github.com/skillmoor/skillmoor/internal/fault"
@@ -26,6 +23,7 @@ type world struct {
 	*testing.T
 	dir    string
 	server *fixtures.Server
+	env    []string // beyond the usual
 }
 
 func newWorld(t *testing.T) world {
@@ -75,7 +73,7 @@ func (w world) command(project string, args ...string) *exec.Cmd {
 		w.Error(err)
 	}
 	cmd := exec.Command("skillmoor", args...)
-	cmd.Dir, cmd.Env = w.path(project), isolated(w.dir)
+	cmd.Dir, cmd.Env = w.path(project), append(isolated(w.dir), w.env...)
 	return cmd
 }
 
@@ -129,58 +127,6 @@ func (w world) manySkills(text string, tags ...string) string {
 	return w.publish("many", tags...)
 }
 
-func TestKilledCommandLeavesNothingHalfWrittenAndFinishesWhenRunAgain(t *testing.T) {
-	w := newWorld(t)
-	url := w.manySkills("first", "v1.0.0")
-	w.manySkills("second")
-	commands := [][]string{
-		{"add", url, "--all", "--rev", "v1.0.0"},
-		{"add", url, "--all", "--branch", "main"},
-		{"remove", "s0", "s1", "s2"},
-	}
-
-	// An undisturbed project shows how long each command takes, and what it should leave.
-	whole := map[store.Digest]bool{}
-	var durations []time.Duration
-	var locks []string
-	for _, args := range commands {
-		start := time.Now()
-		w.run("calm", args...)
-		durations, locks = append(durations, time.Since(start)), append(locks, w.read("calm", lock.LockFile))
-		for _, digest := range w.installed("calm") {
-			whole[digest] = true
-		}
-	}
-
-	random := rand.New(rand.NewPCG(1, 2))
-	for round := range 8 {
-		project := fmt.Sprint("killed", round)
-		for i, args := range commands {
-			cmd := w.command(project, args...)
-			w.check(cmd.Start())
-			time.Sleep(durations[i]/3 + time.Duration(random.Int64N(int64(durations[i]))))
-			_, _ = cmd.Process.Kill(), cmd.Wait()
-
-			for dir, digest := range w.installed(project) {
-				if !whole[digest] {
-					t.Fatalf("%v left %s half-written", args, dir)
-				}
-			}
-			// Running it again parses both files. Only a remove that had finished has nothing to remove.
-			if again := ask[struct{}](w, project, args...); !again.OK && (args[0] != "remove" || again.Errors[0].Code != string(fault.NotFound)) {
-				t.Fatalf("%v, run again: %v", args, again.Errors)
-			}
-			w.run(project, "verify")
-			if got := w.read(project, lock.LockFile); got != locks[i] {
-				t.Fatalf("%v left the lock\n%s\nwant\n%s", args, got, locks[i])
-			}
-		}
-		if got, want := len(w.installed(project)), len(w.installed("calm")); got != want {
-			t.Fatalf("%d folders are left, want %d", got, want)
-		}
-	}
-}
-
 // installed returns the digest of each skill folder in a project.
 func (w world) installed(project string) map[string]store.Digest {
 	dirs, err := filepath.Glob(w.path(project, ".[ac]*", "skills", "s*"))
@@ -192,32 +138,6 @@ func (w world) installed(project string) map[string]store.Digest {
 		digests[dir] = files.Digest()
 	}
 	return digests
-}
-
-func TestConcurrentCommandsShareACacheAndAProject(t *testing.T) {
-	w := newWorld(t)
-	url := w.manySkills("text")
-	var commands []*exec.Cmd
-	for i := range 6 {
-		commands = append(commands,
-			w.command("shared", "add", url, "--skill", fmt.Sprint("s", i)),
-			w.command(fmt.Sprint("own", i), "add", url, "--all"))
-	}
-	errs := make([]error, len(commands))
-	var wg sync.WaitGroup
-	for i, cmd := range commands {
-		wg.Go(func() {
-			if out, err := cmd.CombinedOutput(); err != nil {
-				errs[i] = fmt.Errorf("%v: %w\n%s", cmd.Args, err, out)
-			}
-		})
-	}
-	wg.Wait()
-	w.check(errors.Join(errs...))
-	w.run("shared", "verify")
-	if got, want := w.read("shared", lock.LockFile), w.read("own0", lock.LockFile); got != want {
-		t.Errorf("adding one at a time gave\n%s\nwant\n%s", got, want)
-	}
 }
 
 func TestDeltasAndLargeFilesArriveByteForByte(t *testing.T) {

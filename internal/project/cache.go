@@ -54,6 +54,9 @@ func (p *Project) CacheRefresh(ctx context.Context, only string) (*CacheEntries,
 	if err := p.open(ctx, access{}); err != nil {
 		return nil, err
 	}
+	if err := p.registry.Cache().CheckWritable(); err != nil {
+		return nil, err
+	}
 	names := sortedKeys(p.manifest.Providers)
 	if only != "" {
 		if err := checkProvider(p.manifest.Providers, only); err != nil {

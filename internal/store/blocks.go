@@ -160,7 +160,7 @@ func (w *BlockWriter) Discard() {
 }
 
 // RemoveIndexes deletes the search indexes, which hold the words of whatever was pruned.
-func (c *Cache) RemoveIndexes() error { return os.RemoveAll(c.path("indexes")) }
+func (c *Cache) RemoveIndexes() error { return removeAll(c.path("indexes")) }
 
 // RepairIndexes deletes the indexes that are damaged, and returns how many.
 func (c *Cache) RepairIndexes() (dropped int, err error) {

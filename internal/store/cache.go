@@ -13,6 +13,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -76,18 +77,45 @@ func (c *Cache) tempDir() (string, error) {
 
 func (c *Cache) createTemp() (*os.File, error) {
 	dir, err := c.tempDir()
-	if err != nil {
-		return nil, err
+	var file *os.File
+	if err == nil {
+		file, err = os.CreateTemp(dir, "")
 	}
-	return os.CreateTemp(dir, "")
+	if err != nil {
+		return nil, fault.New(fault.IOFailed, "the cache in %s cannot be written: %v", c.root, cmp.Or(errors.Unwrap(err), err)).
+			WithHint("set SKILLMOOR_CACHE_DIR to a folder that can")
+	}
+	return file, nil
+}
+
+// CheckWritable says why nothing can be stored, or returns nil.
+func (c *Cache) CheckWritable() error {
+	probe, err := c.createTemp()
+	if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
 // publish moves something finished from the temporary folder to its place.
-func publish(temp, path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+func publish(temp, path string) (err error) {
+	for range 3 { // a prune in another process may take the folder away in between
+		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
+			err = os.Rename(temp, path)
+		}
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
+			break
+		}
+	}
+	return err
+}
+
+// removeAll deletes a folder, but for what another process stores in it meanwhile.
+func removeAll(dir string) error {
+	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return os.Rename(temp, path)
+	return nil
 }
 
 // RemoveAbandoned deletes what killed processes left half-written.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -133,4 +132,4 @@ func (o *Objects) Read(kind plumbing.ObjectType, id plumbing.Hash) ([]byte, erro
 }
 
 // Remove deletes everything cached from the repository.
-func (o *Objects) Remove() error { return os.RemoveAll(o.dir) }
+func (o *Objects) Remove() error { return removeAll(o.dir) }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -150,12 +149,10 @@ func (o *Objects) merge(packs []*pack, keep func(plumbing.Hash) bool) ([]*pack, 
 
 // Examine makes sure that the cache can be written, and counts the damage in its objects. It mends nothing.
 func (c *Cache) Examine() (damaged int, err error) {
-	probe, err := c.createTemp()
-	if err != nil {
+	if err := c.CheckWritable(); err != nil {
 		return 0, err
 	}
 	all, err := c.AllObjects()
-	err = errors.Join(err, probe.Close(), os.Remove(probe.Name()))
 	for _, o := range all {
 		o.loadPacks()
 		damaged += len(o.unreadable)
