@@ -150,7 +150,12 @@ func (s *server) download(ctx context.Context, w *web, endpoint link, file store
 			absent = "the server answered " + statusOf(response)
 			return nil
 		}
-		return checked(s.objects.AddLarge(file, body), s.url, file)
+		received := &countingReader{r: body}
+		err := s.objects.AddLarge(file, received)
+		if errors.Is(err, store.ErrDamaged) && received.n < file.Size && response.ContentLength < 0 { // the transfer is at fault, not the file
+			return io.ErrUnexpectedEOF
+		}
+		return checked(err, s.url, file)
 	}})
 	return absent, err
 }
