@@ -2,7 +2,6 @@ package lock
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,23 +19,17 @@ func (m *Manifest) Edit(change func(*Manifest)) (*Manifest, error) {
 	want.Policy.Approved = map[string][]store.Digest{}
 	maps.Copy(want.Policy.Approved, m.Policy.Approved)
 	change(want)
-	if want.written().equal(m.written()) {
+	before, after := m.written(), want.written()
+	if after.equal(before) {
 		return m, nil
 	}
 
 	doc := tomldoc.Parse(text.Decode(m.saved))
-	before, after := m.written(), want.written()
 	for i, table := range manifestTables {
-		for _, name := range sortedKeys(before[table]) {
-			if _, kept := after[table][name]; !kept {
-				doc.Delete(append(strings.Split(table, "."), name)...)
-			}
-		}
-		for _, name := range sortedKeys(after[table]) {
-			if value := after[table][name]; value != before[table][name] {
-				doc.Set(strings.Split(table, "."), name, value, manifestTables[i+1:]...)
-			}
-		}
+		key, changed := strings.Split(table, "."), maps.Clone(after[table])
+		maps.DeleteFunc(changed, func(name, value string) bool { return value == before[table][name] })
+		doc.Delete(key, func(name string) bool { return before[table][name] != "" && after[table][name] == "" })
+		doc.Set(key, changed, manifestTables[i+1:]...)
 	}
 
 	// The edit was made on text, so only parsing it again proves it right.
@@ -53,7 +46,7 @@ var manifestTables = []string{"install", "providers", "skills", "policy.approved
 // tables is a manifest as skillmoor would write it: TOML values by table and name.
 type tables map[string]map[string]string
 
-func (t tables) equal(other tables) bool { return reflect.DeepEqual(t, other) }
+func (t tables) equal(other tables) bool { return maps.EqualFunc(t, other, maps.Equal) }
 
 func (m *Manifest) written() tables {
 	t := tables{"install": {}, "providers": {}, "skills": {}, "policy.approved": {}}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 
@@ -106,7 +105,7 @@ func (s *Snapshot) resolve(name string) (node, error) {
 		if err != nil {
 			return node{}, err
 		}
-		i := slices.IndexFunc(entries, func(e gitfetch.TreeEntry) bool { return e.Name == part })
+		i := gitfetch.IndexOf(entries, part)
 		if i < 0 {
 			return node{}, errNoSuchPath
 		}

@@ -12,8 +12,8 @@ type solver struct {
 	watching map[*pkg][]*incompatibility
 	stated   map[Choice]bool // candidates whose facts are among the incompatibilities
 	opened   map[*pkg]bool   // packages that the search has looked into a candidate of
-	order    []*pkg          // as they were first mentioned, those that yield apart
-	yielding []*pkg
+	order    agenda          // as they were first mentioned, those that yield apart
+	yielding agenda
 }
 
 func newSolver(problem Problem, u *universe) *solver {
@@ -42,9 +42,9 @@ func (s *solver) watch(in *incompatibility) *incompatibility {
 	for _, t := range in.terms {
 		if s.watching[t.pkg] == nil {
 			if s.problem.Yielding != nil && s.problem.Yielding(t.pkg.name) {
-				s.yielding = append(s.yielding, t.pkg)
+				s.yielding.add(t.pkg)
 			} else {
-				s.order = append(s.order, t.pkg)
+				s.order.add(t.pkg)
 			}
 		}
 		s.watching[t.pkg] = append(s.watching[t.pkg], in)
@@ -71,12 +71,10 @@ func (s *solver) dependencies(p *pkg, dependencies []Dependency) ([]*incompatibi
 
 // next returns the package to decide next, or nil if the solution is complete.
 func (s *solver) next() *pkg {
-	for _, list := range [][]*pkg{s.order, s.yielding} {
-		if i := slices.IndexFunc(list, s.undecided); i >= 0 {
-			return list[i]
-		}
+	if p := s.order.next(s.undecided); p != nil {
+		return p
 	}
-	return nil
+	return s.yielding.next(s.undecided)
 }
 
 // try takes a package's best candidate one step on: it states the candidate's facts or,
@@ -118,7 +116,7 @@ func first(s set) int {
 func (s *solver) worthLoading(missed *pkg) []Choice {
 	missed.misses++
 	var choices []Choice
-	for _, p := range slices.Concat(s.order, s.yielding) {
+	for _, p := range slices.Concat(s.order.packages, s.yielding.packages) {
 		if !s.undecided(p) {
 			continue
 		}
@@ -156,6 +154,8 @@ func (s *solver) propagate(fresh []*incompatibility) error {
 			}
 			if count == 1 {
 				s.assign(open.pkg, s.possible(open.pkg).minus(open.set), in)
+				s.order.reopen(open.pkg)
+				s.yielding.reopen(open.pkg)
 				queue = append(queue, s.watching[open.pkg])
 			}
 		}
@@ -183,6 +183,7 @@ func (s *solver) learn(conflict *incompatibility) (*incompatibility, error) {
 		}
 		if latest.level > max(before, 0) {
 			s.backtrack(max(before, 0))
+			s.order.settled, s.yielding.settled = 0, 0
 			if in != conflict {
 				s.watch(in)
 			}
@@ -214,7 +215,7 @@ func (s *solver) askings(chosen map[Package]int) map[Package][]asking {
 	for _, d := range s.problem.Requirements {
 		askings[d.On] = append(askings[d.On], asking{d, s.problem.Asker + " asks for"})
 	}
-	for _, p := range slices.Concat(s.order, s.yielding) {
+	for _, p := range slices.Concat(s.order.packages, s.yielding.packages) {
 		if i, ok := chosen[p.name]; ok {
 			for _, d := range p.details[i].Dependencies {
 				askings[d.On] = append(askings[d.On], asking{d, string(p.name) + " " + p.candidates[i].Label + " needs"})

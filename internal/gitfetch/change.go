@@ -66,7 +66,7 @@ func (c Change) write(made *memory.Storage, tree plumbing.Hash, parts []string) 
 	if len(parts) == 1 {
 		mode = filemode.Regular
 	}
-	i := slices.IndexFunc(entries, func(e TreeEntry) bool { return e.Name == parts[0] })
+	i := IndexOf(entries, parts[0])
 	if i < 0 {
 		i, entries = len(entries), append(entries, TreeEntry{Name: parts[0], Mode: mode})
 	}
@@ -78,13 +78,7 @@ func (c Change) write(made *memory.Storage, tree plumbing.Hash, parts []string) 
 	default:
 		err = fault.New(fault.WouldOverwrite, "%s cannot be written, since %s is a symlink or another kind of file", c.Path, entry.Name).WithHint("make this change in a clone")
 	}
-	order := func(e TreeEntry) string {
-		if e.Mode == filemode.Dir {
-			return e.Name + "/"
-		}
-		return e.Name
-	}
-	slices.SortFunc(entries, func(a, b TreeEntry) int { return strings.Compare(order(a), order(b)) })
+	slices.SortFunc(entries, func(a, b TreeEntry) int { return strings.Compare(a.sortKey(), b.sortKey()) })
 	var data []byte
 	for _, e := range entries {
 		data = append(fmt.Appendf(data, "%o %s\x00", uint32(e.Mode), e.Name), e.ID[:]...)

@@ -2,6 +2,7 @@ package gitfetch
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -42,6 +43,25 @@ type TreeEntry struct {
 	Name string
 	Mode filemode.FileMode // Dir, Regular, Executable, Symlink or Submodule
 	ID   plumbing.Hash
+}
+
+// sortKey is what git orders a tree by.
+func (e TreeEntry) sortKey() string {
+	if e.Mode == filemode.Dir {
+		return e.Name + "/"
+	}
+	return e.Name
+}
+
+// IndexOf returns where a name is in a tree, or -1. Among thousands of folders in git's order, it does not look at each.
+func IndexOf(entries []TreeEntry, name string) int {
+	const many = 256
+	if len(entries) > many {
+		if i, found := slices.BinarySearchFunc(entries, name+"/", func(e TreeEntry, key string) int { return strings.Compare(e.sortKey(), key) }); found && entries[i].Name == name {
+			return i
+		}
+	}
+	return slices.IndexFunc(entries, func(e TreeEntry) bool { return e.Name == name })
 }
 
 // ParseTree reads a tree object. Finding a skill reads every tree of a commit, so this

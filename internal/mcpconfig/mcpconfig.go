@@ -126,8 +126,7 @@ func (c Client) mergeTOML(content string) (string, existing, error) {
 	if inlined && old.Command == want.Command && slices.Equal(old.Args, want.Args) {
 		return content, old, nil
 	}
-	doc.Set(table, "command", tomldoc.String(want.Command))
-	doc.Set(table, "args", tomldoc.Strings(want.Args))
+	doc.Set(table, map[string]string{"command": tomldoc.String(want.Command), "args": tomldoc.Strings(want.Args)})
 	// The edit was made on text, so only parsing it again proves it right.
 	if now, err := read(doc.String()); inlined || err != nil || now.Command != want.Command {
 		return "", old, c.invalid(0, "%s is laid out in a way that skillmoor cannot edit", c.servers)

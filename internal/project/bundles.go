@@ -58,7 +58,7 @@ func (p *Project) ExportBundle(ctx context.Context, names []string, file string,
 	}
 	m, l, err := p.extract(keys)
 	if err == nil {
-		err = p.checkNotices(m, l, func(string) bool { return true })
+		err = p.checkNotices(m, l, every)
 	}
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/skill"
@@ -77,11 +76,11 @@ func (p *Project) Info(ctx context.Context, name string) (*Info, error) {
 	if !f.locked {
 		return info, nil
 	}
-	listed, err := p.list(ctx)
+	listed, err := p.list(ctx, among([]string{f.key}))
 	if err != nil {
 		return nil, err
 	}
-	entry := listed.Skills[slices.IndexFunc(listed.Skills, func(s ListedSkill) bool { return s.Name == f.key })]
+	entry := listed.Skills[0]
 	info.Requirement, info.State, info.Folders = entry.Requirement, entry.State, entry.Folders
 	return info, nil
 }

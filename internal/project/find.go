@@ -96,7 +96,7 @@ func (p *Project) findHeld(key string) (*found, error) {
 	}
 	dirs, _ := p.folders().of(p.placed()[key].all, w.claims) // a folder that cannot be found holds nothing
 	for _, dir := range dirs {
-		for _, ignored := range []func(string) bool{among(nil), func(name string) bool { return bytecodeDir(name) != "" }} {
+		for _, ignored := range []func(string) bool{none, func(name string) bool { return bytecodeDir(name) != "" }} {
 			if f := w.copyIn(filepath.Join(dir, key), ignored); f != nil {
 				return f, w.checkClaims(f.pkg.Skill, f.files)
 			}

@@ -75,7 +75,7 @@ func (p *Project) Lock(ctx context.Context, options ChangeOptions) (*Report, err
 	}
 	pl := &plan{manifest: m, lock: l}
 	if pl.wants, err = p.wants(ctx, m, l); err == nil {
-		err = cmp.Or(p.checkNotices(m, l, among(nil)), p.enforce(ctx, pl, func(string) bool { return true }, options))
+		err = cmp.Or(p.checkNotices(m, l, none), p.enforce(ctx, pl, every, options))
 	}
 	if err != nil {
 		return nil, err

@@ -37,15 +37,15 @@ func (p *Project) List(ctx context.Context) (*Listed, error) {
 	if err := p.open(ctx, access{network: registry.Offline}); err != nil {
 		return nil, err
 	}
-	return p.list(ctx)
+	return p.list(ctx, every)
 }
 
-func (p *Project) list(ctx context.Context) (*Listed, error) {
+func (p *Project) list(ctx context.Context, chosen func(key string) bool) (*Listed, error) {
 	p.warnIfOutdated()
-	if err := p.checkNotices(p.manifest, p.lock, among(nil)); err != nil {
+	if err := p.checkNotices(p.manifest, p.lock, none); err != nil {
 		return nil, err
 	}
-	pl, err := p.plan(ctx, p.manifest, p.lock, trustStamps)
+	pl, err := p.planFor(ctx, p.manifest, p.lock, trustStamps, chosen)
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +60,9 @@ func (p *Project) list(ctx context.Context) (*Listed, error) {
 	}
 	listed, placed := &Listed{}, p.placed()
 	for _, key := range sortedKeys(p.lock.Skills) {
+		if !chosen(key) {
+			continue
+		}
 		s := ListedSkill{Name: key, Entry: p.lock.Skills[key], Active: placed[key].active != nil, State: Stale, Tokens: tokens[key]}
 		if s.Active {
 			listed.Tokens += s.Tokens

@@ -54,6 +54,9 @@ func (p *Project) indexRefs() map[lock.Ref]string {
 	return keys
 }
 
+func every(string) bool { return true }
+func none(string) bool  { return false }
+
 // among returns the test for being one of the keys.
 func among(keys []string) func(string) bool {
 	set := make(map[string]bool, len(keys))

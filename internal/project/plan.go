@@ -78,6 +78,11 @@ const (
 )
 
 func (p *Project) plan(ctx context.Context, m *lock.Manifest, l *lock.Lock, look scrutiny) (*plan, error) {
+	return p.planFor(ctx, m, l, look, every)
+}
+
+// planFor looks at the folders of only some skills. Such a plan cannot be applied.
+func (p *Project) planFor(ctx context.Context, m *lock.Manifest, l *lock.Lock, look scrutiny, chosen func(key string) bool) (*plan, error) {
 	pl := &plan{manifest: m, lock: l}
 	var err error
 	if pl.wants, err = p.wants(ctx, m, l); err != nil {
@@ -89,6 +94,8 @@ func (p *Project) plan(ctx context.Context, m *lock.Manifest, l *lock.Lock, look
 	if err := p.checkOverlap(pl); err != nil {
 		return nil, err
 	}
+	pl.wants = slices.DeleteFunc(pl.wants, func(w *want) bool { return !chosen(w.key) })
+	pl.steps = slices.DeleteFunc(pl.steps, func(s *step) bool { return !chosen(s.key) })
 	_, err = registry.Each(ctx, pl.steps, func(s *step) (_ struct{}, err error) {
 		s.state, err = p.inspect(ctx, s, look)
 		if s.want != nil && p.linking[s.key] != "" {

@@ -66,7 +66,7 @@ func (p *Project) addPack(rules *policy.Policy, e edition, key string) error {
 	if !entry.IsPath() {
 		w, _ := p.want(e.manifest, e.lock, key) // only a path skill can fail
 		dir, _ := p.packagesFolder()
-		held := cmp.Or(w.copyIn(filepath.Join(dir, key), among(nil)), &found{})
+		held := cmp.Or(w.copyIn(filepath.Join(dir, key), none), &found{})
 		if held.pkg == nil {
 			var err error
 			if held.pkg, _, err = w.write(); err != nil {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha1"
 	"encoding/binary"
 	"errors"
@@ -109,7 +110,14 @@ func (p *pack) row(i int) row {
 }
 
 func (p *pack) find(id plumbing.Hash) (row, bool) {
-	i, found := sort.Find(p.len(), func(i int) int { return bytes.Compare(id[:], p.rows[i*rowSize:][:idSize]) })
+	start := binary.BigEndian.Uint64(id[:])
+	i, found := sort.Find(p.len(), func(i int) int {
+		other := p.rows[i*rowSize:][:idSize]
+		if order := cmp.Compare(start, binary.BigEndian.Uint64(other)); order != 0 {
+			return order
+		}
+		return bytes.Compare(id[:], other)
+	})
 	if !found {
 		return row{}, false
 	}

@@ -5,6 +5,7 @@ package tomldoc
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +33,14 @@ func (s statement) isBlank() bool   { return strings.TrimSpace(s.text) == "" }
 
 func (s statement) under(key ...string) bool {
 	return len(s.key) >= len(key) && slices.Equal(s.key[:len(key)], key)
+}
+
+// nameIn returns the name in a table that the statement gives, or gives a part of.
+func (s statement) nameIn(table toml.Key) (string, bool) {
+	if len(s.key) > len(table) && s.under(table...) {
+		return s.key[len(table)], true
+	}
+	return "", false
 }
 
 // Decode is toml.Decode for text that may be a stranger's.
@@ -152,30 +161,48 @@ func (d *Doc) SetTable(name string, n int, fields Fields) {
 	d.statements = slices.Replace(d.statements, start, end, slices.Concat(table, comments)...)
 }
 
-// Set gives name in table a value, written as TOML. A new name goes in sorted position,
+// Set gives names in a table values, written as TOML. A new name goes in sorted position,
 // so that two branches which each add one usually merge. A new table goes at the end, or
 // ahead of any table named in before.
-func (d *Doc) Set(table toml.Key, name, value string, before ...string) {
-	set := statement{text: Key(name) + " = " + value + "\n", key: append(slices.Clip(table), name), table: table}
-	if i := slices.IndexFunc(d.statements, func(s statement) bool { return s.under(set.key...) }); i >= 0 {
-		if old := &d.statements[i]; slices.Equal(old.key, set.key) && slices.Equal(old.table, set.table) {
+func (d *Doc) Set(table toml.Key, values map[string]string, before ...string) {
+	fresh := maps.Clone(values)
+	for i := range d.statements {
+		old := &d.statements[i]
+		if name, ok := old.nameIn(table); ok && fresh[name] != "" && len(old.key) == len(table)+1 && slices.Equal(old.table, table) {
 			indent := old.text[:len(old.text)-len(strings.TrimLeft(old.text, " \t"))]
-			old.text = indent + strings.TrimSuffix(set.text, "\n") + trailer(old.text)
-			return
+			old.text = indent + Key(name) + " = " + fresh[name] + trailer(old.text)
+			delete(fresh, name)
 		}
-		d.Delete(set.key...)
 	}
-	at := d.header(table, before) + 1
+	if len(fresh) > 0 {
+		d.Delete(table, func(name string) bool { return fresh[name] != "" }) // those that are written another way
+		d.insert(table, fresh, d.header(table, before)+1)
+	}
+}
+
+// insert merges new keys into the table whose statements start at an index.
+func (d *Doc) insert(table toml.Key, values map[string]string, at int) {
+	names, merged := slices.Sorted(maps.Keys(values)), slices.Clone(d.statements[:at])
+	take := func() {
+		merged = append(merged, statement{text: Key(names[0]) + " = " + values[names[0]] + "\n", key: append(slices.Clip(table), names[0]), table: table})
+		names = names[1:]
+	}
 	for i := at; i < len(d.statements) && !d.statements[i].header; i++ {
-		if s := d.statements[i]; s.key != nil {
-			if s.key[len(table)] > name {
-				at = max(d.withComments(i), at)
-				break
-			}
-			at = i + 1
+		name, isKey := d.statements[i].nameIn(table)
+		if !isKey {
+			continue
 		}
+		own := max(d.withComments(i), at)
+		merged = append(merged, d.statements[at:own]...)
+		for len(names) > 0 && names[0] < name {
+			take()
+		}
+		merged, at = append(merged, d.statements[own:i+1]...), i+1
 	}
-	d.statements = slices.Insert(d.statements, at, set)
+	for len(names) > 0 {
+		take()
+	}
+	d.statements = append(merged, d.statements[at:]...)
 }
 
 // header returns the index of a table's header, adding the table if need be.
@@ -206,9 +233,12 @@ func (d *Doc) withComments(i int) int {
 	return i
 }
 
-// Delete removes a key, however it is written. Comments on lines of their own stay.
-func (d *Doc) Delete(key ...string) {
-	d.statements = slices.DeleteFunc(d.statements, func(s statement) bool { return s.under(key...) })
+// Delete removes some names from a table, however they are written. Comments on lines of their own stay.
+func (d *Doc) Delete(table toml.Key, doomed func(name string) bool) {
+	d.statements = slices.DeleteFunc(d.statements, func(s statement) bool {
+		name, ok := s.nameIn(table)
+		return ok && doomed(name)
+	})
 }
 
 // trailer returns what follows a statement's value: a comment if it has one, and the line end.
