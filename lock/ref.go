@@ -54,7 +54,7 @@ func ParseRef(text string) (Ref, error) {
 			return Ref{}, fmt.Errorf("%q is not a range of versions, such as ^1.2, ~1.2.3 or >=1,<3", ref.Range)
 		}
 	}
-	if ref.Skill == "" || strings.ContainsFunc(ref.Skill, unicode.IsControl) {
+	if ref.Skill == "" || !ref.IsPath() && strings.Contains(ref.Skill, "@") || strings.ContainsFunc(ref.Skill, unicode.IsControl) {
 		return Ref{}, fmt.Errorf("%q does not name a skill", text)
 	}
 	if ref.IsPath() {

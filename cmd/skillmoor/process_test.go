@@ -118,13 +118,13 @@ func TestExampleLockIsRealOutput(t *testing.T) {
 }
 
 // manySkills publishes a provider, in which every file holds the given text.
-func (w world) manySkills(text string, tags ...string) string {
+func (w world) manySkills(text string) string {
 	for i := range 6 {
 		for _, file := range []string{"SKILL.md", "a.md", "b.md", "deep/c.md", "deep/d.md"} {
 			w.write(fmt.Sprintf("many/s%d/%s", i, file), fmt.Sprintln(text, i, file))
 		}
 	}
-	return w.publish("many", tags...)
+	return w.publish("many")
 }
 
 // installed returns the digest of each skill folder in a project.

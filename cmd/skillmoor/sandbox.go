@@ -44,10 +44,15 @@ func sandboxCommand() *cli.Command {
 }
 
 func showSandboxed(p *page, s *project.Sandboxed) {
-	marks := map[bool]span{true: {"allowed", green}, false: {"denied", red}}
+	mark := func(allowed bool) span {
+		if allowed {
+			return span{"allowed", green}
+		}
+		return span{"denied", red}
+	}
 	var rows [][]span
 	for _, v := range s.Checks {
-		rows = append(rows, []span{marks[v.Allowed], {text: string(v.Access)}, {v.Subject, bold}, {v.Rule, dim}})
+		rows = append(rows, []span{mark(v.Allowed), {text: string(v.Access)}, {v.Subject, bold}, {v.Rule, dim}})
 	}
 	for rest := s.Rules; len(rest) > 0; {
 		first, patterns := rest[0], []string(nil)
@@ -57,7 +62,7 @@ func showSandboxed(p *page, s *project.Sandboxed) {
 		if !first.Allows {
 			patterns = text.Some(patterns, 8)
 		}
-		rows = append(rows, []span{marks[first.Allows], {text: string(first.Access)}, {text: strings.Join(patterns, ", ") + " (by " + first.By + ")"}})
+		rows = append(rows, []span{mark(first.Allows), {text: string(first.Access)}, {text: strings.Join(patterns, ", ") + " (by " + first.By + ")"}})
 	}
 	if p.table(rows); len(s.Rules) > 0 {
 		p.line("All else is denied.")

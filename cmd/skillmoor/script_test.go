@@ -73,7 +73,7 @@ func scripts(dir string, vars ...string) testscript.Params {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "publish": publish, "examples": examples, "skill": writeSkill, "server": configure, "requests": requests,
 			"snapshot": snapshot, "unchanged": unchanged, "replace": replace, "append": appendLine, "damage": damage, "locked": locked,
-			"release": release, "rpc": rpc, "tool": tool, "keys": keys, "large": large, "repack": repack, "vercelhash": vercelHash,
+			"release": release, "rpc": rpc, "tool": tool, "keys": keys, "large": large, "repack": repack, "vercelhash": vercelHash, "doc": runExample,
 		},
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -91,6 +92,7 @@ func newRefs() Refs {
 // add records a branch or tag, and passes over any other ref.
 func (r *Refs) add(name plumbing.ReferenceName, commit plumbing.Hash) {
 	switch {
+	case strings.HasSuffix(string(name), "/") || strings.ContainsFunc(string(name), func(r rune) bool { return r <= ' ' }): // git has no such name
 	case name.IsBranch():
 		r.Branches[string(name[len("refs/heads/"):])] = commit
 	case name.IsTag():
