@@ -144,3 +144,14 @@ func (e Entry) fields() tomldoc.Fields {
 	f.Text("signer", e.Signer)
 	return f
 }
+
+// Closure returns some keys, and after them those of all that they depend on, each once.
+func (l *Lock) Closure(keys ...string) (all []string) {
+	seen := map[string]bool{}
+	for queue := slices.Clone(keys); len(queue) > 0; queue = queue[1:] {
+		if key := queue[0]; !seen[key] {
+			seen[key], all, queue = true, append(all, key), append(queue, sortedKeys(l.Skills[key].Dependencies)...)
+		}
+	}
+	return all
+}

@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"encoding/base64"
-	"encoding/hex"
 	"encoding/json"
 	"strings"
 
@@ -116,7 +115,7 @@ func entryOf(pkg *library.Served, serving *library.Serving) skillEntry {
 		Meta: map[string]library.Provenance{provenanceKey: library.ProvenanceOf(pkg.Package)},
 	}
 	for _, f := range pkg.Listing {
-		entry.Resources = append(entry.Resources, skillFile{pkg.URI(f.Path), "sha256:" + hex.EncodeToString(f.Sum[:]), pkg.Size(f.Path)})
+		entry.Resources = append(entry.Resources, skillFile{pkg.URI(f.Path), string(f.Sum.Digest()), pkg.Size(f.Path)})
 	}
 	return entry
 }

@@ -2,9 +2,6 @@ package registry
 
 import (
 	"cmp"
-	"errors"
-	"path"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -64,75 +61,9 @@ func (p *Provider) Cached(branch string) (Cached, error) {
 	if err == nil {
 		entry.SkillCount = len(catalog.Offers)
 	} else if v, err := snapshot.survey("."); err == nil {
-		entry.SkillCount = len(slices.DeleteFunc(slices.Clone(v.places), func(p *place) bool { return v.isFixture(p.dir.path) }))
+		entry.SkillCount = len(v.proper())
 	}
 	return entry, onlyPending(err)
-}
-
-// Keep names a skill at a commit that must survive pruning.
-type Keep struct {
-	Provider *Provider
-	Commit   plumbing.Hash
-	Path     string
-}
-
-// Prune drops every git object that the kept skills do not need. The Registry must be Offline.
-func (r *Registry) Prune(kept []Keep) error {
-	needed := map[string]map[plumbing.Hash]bool{}
-	for _, keep := range kept {
-		dir := keep.Provider.objects.Dir()
-		if needed[dir] == nil {
-			needed[dir] = map[plumbing.Hash]bool{}
-		}
-		keep.trace(needed[dir])
-	}
-	all, err := r.cache.AllObjects()
-	for _, objects := range all {
-		if ids := needed[objects.Dir()]; ids == nil {
-			err = errors.Join(err, objects.Remove())
-		} else {
-			err = errors.Join(err, objects.Keep(func(id plumbing.Hash) bool { return ids[id] }))
-		}
-	}
-	return errors.Join(err, r.cache.RemoveIndexes(), r.cache.RemoveAbandoned())
-}
-
-// trace adds the objects that are read in finding and installing the skill. What is
-// absent or damaged already is not this function's concern.
-func (k Keep) trace(ids map[plumbing.Hash]bool) {
-	surveyed := ids[k.Commit]
-	s := newSnapshot(tracingView{&gitView{k.Provider, k.Commit}, func(o Object) { ids[o.ID] = true }}, "", "", k.Commit)
-	if !surveyed {
-		_, _ = s.survey(".")
-	}
-	_, _ = s.Package(k.Path)
-}
-
-// Checkout returns a folder in the cache with the package's files, read-only.
-func (r *Registry) Checkout(p *Package) (string, error) {
-	listing, err := p.Listing()
-	if err != nil {
-		return "", err
-	}
-	return r.cache.Checkout(listing, func(dir string) error {
-		_, err := p.Write(dir)
-		return err
-	})
-}
-
-// CheckoutFile returns a read-only copy, in the cache, of one file of a snapshot.
-func (r *Registry) CheckoutFile(s *Snapshot, name string) (string, error) {
-	n, err := s.resolve(name)
-	if err != nil {
-		return "", err
-	}
-	size, err := s.view.size(n)
-	if err != nil {
-		return "", err
-	}
-	base := path.Base(name)
-	dir, err := r.Checkout(&Package{snapshot: s, files: []file{{base, n}}, sizes: []int64{size}})
-	return filepath.Join(dir, base), err
 }
 
 // Objects returns what the cache holds from the provider.

@@ -202,3 +202,6 @@ func (r Rule) Covers(version string, digest store.Digest) bool {
 	constraint.IncludePrerelease = true // whoever yanks <1.1 means its betas too
 	return constraint.Check(number)
 }
+
+// DefaultNotice is what holds for a version of which no provider says anything.
+func DefaultNotice(version string) Notice { return new(Notices).About(nil, version, "") }

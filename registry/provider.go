@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -119,21 +120,19 @@ func (p *Provider) Branch(name string) (*Snapshot, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	branches := slices.Sorted(maps.Keys(refs.Branches))
-	if name == "" {
-		name = refs.Default
+	name = cmp.Or(name, refs.Default)
+	if tip, ok := refs.Branches[name]; ok {
+		return p.Snapshot(tip), name, nil
 	}
-	tip, ok := refs.Branches[name]
-	switch {
+	switch branches := slices.Sorted(maps.Keys(refs.Branches)); {
 	case len(branches) == 0:
 		return nil, "", fault.New(fault.NotFound, "%s has no branches", p.Name).WithHint("push a commit to %s", p.Source.URL)
 	case name == "":
 		return nil, "", fault.New(fault.NotFound, "%s has no default branch", p.Name).WithHint("choose one, as in --branch %s", text.Arg(branches[0]))
-	case !ok:
+	default:
 		return nil, "", fault.New(fault.NotFound, "%s has no branch named %s", p.Name, name).
 			WithHint("%s", text.Suggest(name, branches, "its default branch is "+refs.Default))
 	}
-	return p.Snapshot(tip), name, nil
 }
 
 // Snapshot returns the provider's content at a commit.

@@ -4,11 +4,14 @@ import (
 	"errors"
 	"io"
 	"path"
+	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/skillmoor/skillmoor/internal/gitfetch"
 	"github.com/skillmoor/skillmoor/internal/skill"
@@ -106,6 +109,9 @@ func (s *Snapshot) resolve(name string) (node, error) {
 			return node{}, err
 		}
 		i := gitfetch.IndexOf(entries, part)
+		if i < 0 && strings.ContainsFunc(part, func(r rune) bool { return r > unicode.MaxASCII }) { // macOS spells accents another way
+			i = slices.IndexFunc(entries, func(e gitfetch.TreeEntry) bool { return norm.NFC.String(e.Name) == norm.NFC.String(part) })
+		}
 		if i < 0 {
 			return node{}, errNoSuchPath
 		}

@@ -34,7 +34,7 @@ func (s *Snapshot) Stock(files []string) ([]*Unread, error) {
 	if err != nil {
 		return nil, err
 	}
-	places := slices.DeleteFunc(slices.Clone(v.places), func(p *place) bool { return v.isFixture(p.dir.path) })
+	places := v.proper()
 	slices.SortStableFunc(places, func(a, b *place) int { return v.comparePaths(a.dir.path, b.dir.path) })
 	stock, needed, errs := make([]*Unread, len(places)), make([][]node, len(places)), make([]error, len(places))
 	inParallel(len(places), func(i int) { stock[i], needed[i], errs[i] = s.unread(places[i], files) })

@@ -203,6 +203,11 @@ func locate(dir string, err error) error {
 	return err
 }
 
+// proper returns the places that are no fixtures.
+func (v *survey) proper() []*place {
+	return slices.DeleteFunc(slices.Clone(v.places), func(p *place) bool { return v.isFixture(p.dir.path) })
+}
+
 // isFixture reports whether a folder below the surveyed one is there for someone's tests.
 func (v *survey) isFixture(dir string) bool {
 	below := strings.TrimPrefix(dir+"/", v.within+"/")

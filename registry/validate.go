@@ -23,7 +23,7 @@ func (s *Snapshot) Validate(within string) (skills []string, findings []skill.Fi
 	}
 	places := v.byPath()[v.within]
 	if places == nil || within == "." {
-		places = slices.DeleteFunc(slices.Clone(v.places), func(p *place) bool { return v.isFixture(p.dir.path) })
+		places = v.proper()
 	}
 	for _, p := range places {
 		found, err := s.validate(p)

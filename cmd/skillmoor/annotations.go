@@ -48,7 +48,7 @@ func annotated[T any](operate func(*cli.Context, *project.Project) (*T, error), 
 					notes[i].file = file
 				} else { // as for a skill that is not installed
 					notes[i].file, _ = p.InRepository(lock.LockFile)
-					notes[i].message, notes[i].line = strings.TrimPrefix(strings.TrimSuffix(fmt.Sprint(text.Escape(note.file), ":", note.line), ":0")+": ", ": ")+note.message, 0
+					notes[i].message, notes[i].line = fault.New("", "%s", note.message).At(text.Escape(note.file), note.line).Headline(), 0
 				}
 			}
 			return &notes, p.Warnings(), err

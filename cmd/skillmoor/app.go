@@ -106,7 +106,7 @@ func perform[T any](show func(*page, *T), work func(*cli.Context, project.Option
 		})
 		bars.pause()()
 		if err != nil && c.Err() != nil {
-			err = fault.New(fault.IOFailed, "interrupted, with nothing changed")
+			err = fault.New(fault.IOFailed, "interrupted").WithHint("run the command again to finish it")
 		}
 		command := strings.TrimPrefix(c.Command.HelpName, c.App.Name+" ")
 		if status := emit(formatOf(c.Bool), envelope.New(command, data, warnings, err), show); status != 0 {

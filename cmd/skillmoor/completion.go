@@ -11,11 +11,13 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/agent"
 	"github.com/skillmoor/skillmoor/internal/fault"
+	"github.com/skillmoor/skillmoor/internal/importer"
 	"github.com/skillmoor/skillmoor/internal/library"
 	"github.com/skillmoor/skillmoor/internal/mcpconfig"
 	"github.com/skillmoor/skillmoor/internal/project"
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/schemas"
 )
 
@@ -136,14 +138,26 @@ func flagValues(ctx context.Context, r *library.Reader, flag string, given []str
 			}
 		}
 	case "kind":
-		for _, kind := range skill.Kinds {
-			values = append(values, string(kind))
-		}
+		return asStrings(skill.Kinds...)
+	case "mode":
+		return asStrings(project.Highest, project.HighestApproved)
+	case "trust":
+		return asStrings(lock.Trusts...)
+	case "scope":
+		return asStrings(library.Scopes...)
+	case "from":
+		return asStrings(importer.Vercel, importer.APM, importer.Dotagents, importer.GH, importer.Copilot)
+	case "transport":
+		return []string{"stdio", "http"}
 	}
-	return append(values, strings.Fields(map[string]string{
-		"mode": "highest highest-approved", "trust": "quarantined discovered verified approved",
-		"scope": "locked catalog installed all", "transport": "stdio http", "from": "skills apm dotagents gh copilot",
-	}[flag])...)
+	return values
+}
+
+func asStrings[T ~string](values ...T) (plain []string) {
+	for _, value := range values {
+		plain = append(plain, string(value))
+	}
+	return plain
 }
 
 func argumentValues(ctx context.Context, r *library.Reader, command, typed string) (values []string) {

@@ -135,9 +135,11 @@ func writeCommand(page *strings.Builder, name string, c *cli.Command) {
 	if c.Action == nil {
 		return
 	}
-	about, example, _ := strings.Cut(c.Description, "Example: ")
-	example, more, _ := strings.Cut(example, "\n")
-	fmt.Fprintf(page, "\n### `%s`\n\n%s Example: `%s`\n", strings.TrimSpace(name+" "+c.ArgsUsage), oneLine(c.Usage+". "+about+more), example)
+	about := c.Usage + ". " + regexp.MustCompile(`Example: (.*)`).ReplaceAllString(c.Description, "Example: `$1`.")
+	if len(c.Aliases) > 0 {
+		about += " It is also called `" + strings.Join(c.Aliases, "` and `") + "`."
+	}
+	fmt.Fprintf(page, "\n### `%s`\n\n%s\n", strings.TrimSpace(name+" "+c.ArgsUsage), oneLine(about))
 	writeFlags(page, c.Flags[:len(c.Flags)-len(flags())])
 }
 

@@ -70,18 +70,23 @@ func TestFaultDamageInTheCacheIsNeverServed(t *testing.T) {
 	total, missed := rounds(len(kinds), 60*len(kinds)), 0
 	for round := range total {
 		j, kind := tr.next(), kinds[round%len(kinds)]
-		tr.copy("sound", "cache")
 		file := files[kind][tr.IntN(len(files[kind]))]
-		tr.spoil("cache/" + file)
+		damage := func() { // each command mends what it meets
+			tr.copy("sound", "cache")
+			tr.spoil("cache/" + file)
+		}
+		damage()
 		if offline := *j; tr.IntN(2) == 0 && j.args[0] == "install" {
 			offline.args = []string{"install", "--offline"}
 			if tr.allOrNothing(&offline, "offline, with damage in "+file, fault.CacheMiss) {
 				missed++
 			}
 		}
+		damage()
 		if got := tr.look(); got != want {
 			t.Fatalf("with damage in %s, the commands say\n%s\nwant\n%s", file, got, want)
 		}
+		damage()
 		tr.allOrNothing(j, "with damage in "+file)
 	}
 	t.Logf("%d damaged files of %d kinds; %d offline installs refused", total, len(kinds), missed)

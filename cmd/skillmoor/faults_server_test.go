@@ -14,6 +14,8 @@ import (
 	"github.com/skillmoor/skillmoor/internal/fault"
 )
 
+var serverFaults = strings.Fields("stall stall-midway truncate drop flip redirect 429 500")
+
 // unreliable is a server that spoils about every third answer.
 type unreliable struct {
 	mu     sync.Mutex
@@ -27,8 +29,7 @@ func (u *unreliable) choose() (how string, at float64) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.random.IntN(3) == 0 {
-		ways := strings.Fields("stall stall-midway truncate drop flip redirect 429 500")
-		how = ways[u.random.IntN(len(ways))]
+		how = serverFaults[u.random.IntN(len(serverFaults))]
 		u.counts[how]++
 	}
 	return how, u.random.Float64()
@@ -93,6 +94,9 @@ func TestFaultAnUnreliableServerGivesAllOrNothing(t *testing.T) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	t.Logf("%d commands, of which %d gave up, met these faults: %v", total, failed, u.counts)
+	if *long && (failed > total/2 || len(u.counts) < len(serverFaults)) {
+		t.Error("too few got through, or a kind of fault never came")
+	}
 }
 
 func TestFaultRewrittenHistoryNeverChangesWhatALockInstalls(t *testing.T) {

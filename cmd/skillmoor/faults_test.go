@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -211,6 +212,9 @@ func (tr *trial) checkWhole(j *job) {
 			tr.Fatalf("after the job %s, %s is lost: %v", j.name, name, err)
 		}
 	}
+	if digest := string(store.DigestOf(pins)); pins != nil && !strings.Contains(j.before+j.after, digest) {
+		tr.Fatalf("the job %s left a lock that is neither the old nor the new:\n%s", j.name, pins)
+	}
 	if tr.read("project", ownWork) != "Mine.\n" || j.name != "new" && !strings.HasPrefix(string(manifest), ownComment) {
 		tr.Fatalf("the job %s lost the user's own work", j.name)
 	}
@@ -256,22 +260,26 @@ func TestFaultKilledAtAnyMomentItFinishesWhenRunAgain(t *testing.T) {
 			}
 			kills++
 			tr.checkWhole(j)
+			tr.run("elsewhere", "cache", "verify")
 			if state := tr.state("project"); state != j.before && state != j.after {
 				midway++
 			}
 		}
 		tr.finish(j)
 	}
-	tr.run("project", "cache", "verify")
 	t.Logf("%d kills, %d of them with the project between its two states", kills, midway)
+	if *long && midway == 0 {
+		t.Error("no kill came among the writes")
+	}
 }
 
 func TestFaultManyProcessesShareACacheAndAProject(t *testing.T) {
 	tr := newTrial(t)
 	tr.write("few/a/SKILL.md", "No project pins this, so a prune takes all of it.")
 	unpinned, looks := tr.publish("few"), [][]string{{"search", "second"}, {"fetch", "s0"}, {"verify", "--online"}, {"cache", "refresh"}}
+	var running, most atomic.Int64
 	processes := 0
-	for range rounds(2, 60) {
+	for round := range rounds(2, 60) {
 		var commands []*exec.Cmd
 		var jobs []*job
 		tr.next()
@@ -286,9 +294,14 @@ func TestFaultManyProcessesShareACacheAndAProject(t *testing.T) {
 			tr.command("elsewhere", "add", unpinned, "--list"))
 		failures := make(chan error)
 		for _, cmd := range commands {
-			delay := time.Duration(tr.Int64N(int64(8 * tr.jobs[0].took)))
+			delay := time.Duration(tr.Int64N(int64(8*tr.jobs[0].took))) * time.Duration(round%2) // every other round, all start together
 			time.AfterFunc(delay, func() {
+				now := running.Add(1)
+				for seen := most.Load(); now > seen && !most.CompareAndSwap(seen, now); {
+					seen = most.Load()
+				}
 				out, err := cmd.CombinedOutput()
+				running.Add(-1)
 				if err != nil {
 					err = fmt.Errorf("%v: %w\n%s", cmd.Args, err, out)
 				}
@@ -309,5 +322,5 @@ func TestFaultManyProcessesShareACacheAndAProject(t *testing.T) {
 		tr.run("project", "cache", "verify")
 		processes += len(commands)
 	}
-	t.Logf("%d processes, 16 at once", processes)
+	t.Logf("%d processes, up to %d at once", processes, most.Load())
 }

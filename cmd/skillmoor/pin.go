@@ -50,7 +50,7 @@ func addFlags() []cli.Flag {
 		&cli.StringFlag{Name: "provider", Usage: "the `NAME` of the source's provider"},
 		&cli.StringFlag{Name: "branch", Usage: "follow the branch `NAME`"},
 		&cli.StringFlag{Name: "rev", Usage: "stay at this commit `ID` or tag"},
-		agentFlag("install for the agent `ID`, in place of the project's agents"),
+		agentFlag("install for the agent `ID`, in place of the project's agents; a skill that is already added gains it"),
 	}
 }
 

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillmoor/skillmoor/internal/audit"
+	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/project"
 	"github.com/skillmoor/skillmoor/internal/sbom"
 	"github.com/skillmoor/skillmoor/internal/text"
@@ -35,7 +35,7 @@ func auditCommand() *cli.Command {
 
 func findingRow(place string, f audit.Finding) []span {
 	severity := span{string(f.Severity), map[audit.Severity]style{audit.Blocking: red, audit.Confirm: yellow}[f.Severity]}
-	return []span{severity, {strings.TrimSuffix(fmt.Sprint(place, ":", f.Line), ":0"), bold}, {text: f.Message}}
+	return []span{severity, {fault.Place(place, f.Line), bold}, {text: f.Message}}
 }
 
 func showAudited(p *page, a *project.Audited) {

@@ -101,7 +101,7 @@ func All(c Content, permissions []string) ([]Finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		findings = slices.Concat(findings, downloads(f.Path, data), privateKeys(f.Path, data))
+		findings = slices.Concat(findings, downloads(f.Path, data), privateKeys(f.Path, data), secretFile(f.Path))
 		if skill.Defines(f.Path) || strings.EqualFold(f.Path, skill.PluginFile) {
 			findings = append(findings, powers(f.Path, text.Decode(data), permissions)...)
 		} else if skill.IsMarkdown(path.Base(f.Path)) { // some agents load a nested skill too

@@ -68,8 +68,21 @@ func downloads(file string, data []byte) []Finding {
 	return append(near(like, data, []string{"curl ", "wget "}, matches(pipedDownload)), near(like, data, []string{"iex", "IEX", "Invoke-Expression"}, matches(invokedDownload))...)
 }
 
+// The rules that find secrets.
+const (
+	PrivateKey = "private-key"
+	SecretFile = "secret-file"
+)
+
+func secretFile(file string) []Finding {
+	if name := strings.ToLower(path.Base(file)); name == ".env" || name == ".env.local" || name == ".netrc" || name == ".git-credentials" {
+		return []Finding{{SecretFile, Reported, file, 0, "a file that usually holds secrets, which agents can read here"}}
+	}
+	return nil
+}
+
 func privateKeys(file string, data []byte) []Finding {
-	return near(Finding{"private-key", Reported, file, 0, "a private key is committed"}, data, []string{"PRIVATE KEY"}, func(at, _, _ int) bool {
+	return near(Finding{PrivateKey, Reported, file, 0, "a private key is committed"}, data, []string{"PRIVATE KEY"}, func(at, _, _ int) bool {
 		return privateKey().Match(data[at:min(at+500, len(data))])
 	})
 }

@@ -3,6 +3,7 @@ package author
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -128,14 +129,35 @@ func (c *Checkout) CheckTagFree(ctx context.Context, tag string) error {
 	return nil
 }
 
+// beyond is the input that has git list HEAD's commits which none of some tips has.
+func (c *Checkout) beyond(tips []plumbing.Hash) []byte {
+	input := fmt.Appendln(nil, c.Head)
+	for _, tip := range tips {
+		input = fmt.Appendf(input, "^%s\n", tip)
+	}
+	return input
+}
+
 // OnRemoteBranch reports whether one of the remote's branches is known to hold HEAD.
 func (c *Checkout) OnRemoteBranch(ctx context.Context) bool {
-	input := c.Head.String() + "\n"
-	for _, tip := range c.branches {
-		input += "^" + tip.String() + "\n"
+	commits, err := c.git.Output(ctx, c.beyond(c.branches), "rev-list", "--max-count=1", "--ignore-missing", "--stdin")
+	return err == nil && len(commits) == 0
+}
+
+// Buried returns the files that pushing HEAD would give the remote, though HEAD no longer has them.
+func (c *Checkout) Buried(ctx context.Context) ([]string, error) {
+	names, err := c.git.Output(ctx, c.beyond(slices.AppendSeq(slices.Clone(c.branches), maps.Values(c.tags))),
+		"log", "-z", "--format=", "--name-only", "--no-renames", "--no-show-signature", "--root", "--diff-filter=A", "--ignore-missing", "--stdin")
+	added := strings.FieldsFunc(string(names), func(r rune) bool { return r == 0 })
+	if err != nil || len(added) == 0 {
+		return nil, err
 	}
-	beyond, err := c.git.Output(ctx, []byte(input), "rev-list", "--max-count=1", "--ignore-missing", "--stdin")
-	return err == nil && len(beyond) == 0
+	kept, err := c.git.Fields(ctx, nil, "ls-tree", "-rz", "--name-only", "--full-tree", c.Head.String())
+	slices.Sort(kept)
+	return slices.DeleteFunc(added, func(name string) bool {
+		_, found := slices.BinarySearch(kept, name)
+		return found
+	}), err
 }
 
 // Push gives the remote the tag, at HEAD, and only then makes it here. It never forces, so

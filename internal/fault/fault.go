@@ -124,14 +124,18 @@ func (e *Error) At(file string, line int) *Error {
 
 // Headline is the message, preceded by the file and line where there are some.
 func (e *Error) Headline() string {
-	switch {
-	case e.File == "":
+	if e.File == "" {
 		return e.Message
-	case e.Line == 0:
-		return e.File + ": " + e.Message
-	default:
-		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
 	}
+	return Place(e.File, e.Line) + ": " + e.Message
+}
+
+// Place is a file, with the line if that is above zero.
+func Place(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprint(file, ":", line)
 }
 
 func (e *Error) Error() string {

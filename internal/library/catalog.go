@@ -151,7 +151,7 @@ func entryOfPlugin(provider string, plugin *registry.Plugin) search.Entry {
 	return search.Entry{
 		Location: search.Location{
 			Origin: search.Catalog, Ref: provider + ":" + plugin.Name, Provider: provider, Path: "marketplace.json#" + plugin.Name,
-			Releases: []search.Release{releaseOf("", new(registry.Notices).About(nil, plugin.Version, ""))},
+			Releases: []search.Release{releaseOf("", registry.DefaultNotice(plugin.Version))},
 		},
 		Stamp: fmt.Sprintf("plugin %q %q %q", plugin.Name, plugin.Description, plugin.Version),
 		Read: func() (*search.Document, error) {

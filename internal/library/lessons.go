@@ -3,7 +3,6 @@ package library
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
 	"os"
 	"path"
@@ -143,7 +142,7 @@ func (s *state) readCourse(ctx context.Context, c *course) (*taught, error) {
 	files := slices.DeleteFunc(slices.Clone(pkg.Listing), func(f store.File) bool { return !skill.IsLesson(f.Path) })
 	blocks, errs := registry.EachAlone(ctx, files, func(f store.File) (b lessons.Block, err error) {
 		b = lessons.Block{ID: cmp.Or(pkg.Ref, pkg.Name) + "/" + f.Path, Layer: layer, Profession: pkg.Skill.Profession, Provenance: lessons.Provenance{
-			Provider: pkg.Provider, Source: pkg.Source, Revision: pkg.Revision, Path: path.Join(pkg.Path, f.Path), Digest: store.Digest("sha256:" + hex.EncodeToString(f.Sum[:])),
+			Provider: pkg.Provider, Source: pkg.Source, Revision: pkg.Revision, Path: path.Join(pkg.Path, f.Path), Digest: f.Sum.Digest(),
 		}}
 		data, err := pkg.Read(ctx, f.Path, skill.MaxManifest)
 		if err = cmp.Or(err, skill.CheckSize(b.ID, pkg.Size(f.Path))); err == nil {

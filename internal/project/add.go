@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/source"
@@ -30,6 +31,9 @@ type AddOptions struct {
 }
 
 func (o *AddOptions) check() error {
+	if len(o.Skills) == 1 && !strings.Contains(o.Skills[0], "/") && strings.Contains(o.Skills[0], ",") { // no name has a comma
+		o.Skills = strings.Fields(strings.ReplaceAll(o.Skills[0], ",", " "))
+	}
 	if slices.Equal(o.Skills, []string{"*"}) {
 		o.Skills, o.All = nil, true
 	}

@@ -254,12 +254,3 @@ func (a *applier) recordOwnership(during bool) error {
 	}
 	return a.writeRecord(&a.transaction, r)
 }
-
-// byAgentFolder groups the steps by the folder that holds them.
-func (pl *plan) byAgentFolder() map[string][]*step {
-	groups := map[string][]*step{}
-	for _, s := range pl.steps {
-		groups[filepath.Dir(s.dir)] = append(groups[filepath.Dir(s.dir)], s)
-	}
-	return groups
-}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/audit"
@@ -106,12 +105,11 @@ func (p *Project) specimens(ctx context.Context, names []string) (specimens []sp
 	if err := p.lock.Check(p.manifest); err != nil {
 		return nil, err
 	}
-	pl, err := p.plan(ctx, p.manifest, p.lock, trustStamps)
+	pl, err := p.planFor(ctx, p.manifest, p.lock, trustStamps, amongOrAll(keys))
 	if err != nil {
 		return nil, err
 	}
-	wants := slices.DeleteFunc(slices.Clone(pl.wants), func(w *want) bool { return keys != nil && !slices.Contains(keys, w.key) })
-	locked, err := registry.Each(ctx, wants, func(w *want) (specimen, error) {
+	locked, err := registry.Each(ctx, pl.wants, func(w *want) (specimen, error) {
 		if !w.readable() {
 			return specimen{}, w.broken
 		}

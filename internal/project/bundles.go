@@ -1,11 +1,9 @@
 package project
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"hash"
 	"io"
 	"os"
@@ -36,7 +34,7 @@ type BundledSkill struct {
 }
 
 func bundled(file string, l *lock.Lock, hash hash.Hash) *Bundled {
-	b := &Bundled{File: file, Digest: store.Digest("sha256:" + hex.EncodeToString(hash.Sum(nil)))}
+	b := &Bundled{File: file, Digest: store.Sum(hash.Sum(nil)).Digest()}
 	for _, key := range sortedKeys(l.Skills) {
 		b.Skills = append(b.Skills, BundledSkill{key, l.Skills[key]})
 	}
@@ -68,7 +66,7 @@ func (p *Project) ExportBundle(ctx context.Context, names []string, file string,
 	if dryRun {
 		err = write(io.Discard)
 	} else {
-		err = writeWhole(file, write)
+		err = replaceWith(file, rebuildable, write)
 	}
 	if err != nil {
 		return nil, err
@@ -96,19 +94,17 @@ func (p *Project) extract(keys []string) (*lock.Manifest, *lock.Lock, error) {
 	empty, _ := lock.ParseManifest(nil, p.root) // nothing always parses
 	m, err := empty.Edit(func(m *lock.Manifest) {
 		m.Agents = p.manifest.Agents
-		for queue := slices.Clone(keys); len(queue) > 0; queue = queue[1:] {
-			key := queue[0]
-			entry, seen := p.lock.Skills[key], skills[key].Path != ""
-			if seen {
-				continue
-			}
+		isNamed := among(keys)
+		for _, key := range p.lock.Closure(keys...) {
+			entry := p.lock.Skills[key]
 			if request, direct := p.manifest.Skills[key]; direct {
 				m.Skills[key] = request
-			} else if slices.Contains(keys, key) { // here it is only a dependency, and there it may have no dependent
+			} else if isNamed(key) { // here it is only a dependency, and there it may have no dependent
 				m.Skills[key] = lock.Request{Ref: entry.Ref, Rev: entry.Revision}
 				entry.Requirement = m.Skills[key].Requirement()
 			}
-			if skills[key], queue = entry, append(queue, sortedKeys(entry.Dependencies)...); !entry.IsPath() {
+			skills[key] = entry
+			if !entry.IsPath() {
 				m.Providers[entry.Ref.Provider] = p.manifest.Providers[entry.Ref.Provider]
 			}
 		}
@@ -174,22 +170,4 @@ func checkOutput(file string) error {
 		return fault.New(fault.WouldOverwrite, "%s exists, and is not a bundle", file).WithHint("give another name, or delete it")
 	}
 	return nil
-}
-
-// writeWhole leaves a file as it was unless all of its new content could be written.
-func writeWhole(path string, write func(io.Writer) error) error {
-	temp := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
-	_ = os.Remove(temp) // a killed run's
-	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriterSize(file, 256<<10)
-	if err = cmp.Or(write(out), out.Flush(), file.Close()); err == nil {
-		err = os.Rename(temp, path)
-	}
-	if err != nil {
-		_ = os.Remove(temp)
-	}
-	return err
 }

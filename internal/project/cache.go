@@ -168,7 +168,8 @@ func (p *Project) PruneCache(ctx context.Context) (*Pruned, error) {
 			continue
 		}
 		// Global lifts only the rule on symlinks, which is for writing.
-		other := &Project{root: dir, options: Options{Global: true}}
+		other := New(Options{Global: true})
+		other.root = dir
 		if err := other.read(access{merge: true}); err != nil {
 			return nil, fault.New(fault.ProjectInvalid, "cannot tell what the project in %s pins", dir).
 				WithDetails(fault.List(err)[0].Headline()).WithHint("correct that project first, or delete the whole cache")

@@ -196,19 +196,3 @@ func (p *Project) original(ctx context.Context, s *step) store.Listing {
 	})
 	return files
 }
-
-// toWrite returns the steps that get new files, grouped by skill.
-func (pl *plan) toWrite() [][]*step {
-	var groups [][]*step
-	for _, s := range pl.steps {
-		if s.want == nil || s.state != Missing && s.state != Outdated && !s.blocked() {
-			continue
-		}
-		if last := len(groups) - 1; last >= 0 && groups[last][0].want == s.want {
-			groups[last] = append(groups[last], s)
-		} else {
-			groups = append(groups, []*step{s})
-		}
-	}
-	return groups
-}

@@ -135,7 +135,7 @@ func (p *Project) wanted(ctx context.Context, ts *targets, key string) (*found, 
 
 // side returns the version of a skill that an argument of diff names.
 func (ts *targets) side(ctx context.Context, arg string) (*found, error) {
-	if source.IsPath(arg) && !ts.options.RefsOnly {
+	if (source.IsPath(arg) || strings.HasPrefix(arg, ".")) && !ts.options.RefsOnly {
 		return ts.sideOnDisk(arg)
 	}
 	if key, ok := ts.keyOf(arg); ok && !strings.Contains(arg, "@") && ts.answers(key, arg) {

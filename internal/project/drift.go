@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/store"
-	"github.com/skillmoor/skillmoor/internal/text"
 )
 
 // FileChange is one way in which a folder differs from the lock.
@@ -68,7 +67,7 @@ func (s *step) changes(original store.Listing) []FileChange {
 func (c content) deduce(dir string, found store.Listing) store.Listing {
 	files := found.WithExecutables(c.Executables)
 	if files.Digest() != c.Digest {
-		files = slices.DeleteFunc(files, func(f store.File) bool { return bytecodeDir(f.Path) != "" })
+		files = withoutBytecode(files)
 	}
 	if files.Digest() != c.Digest {
 		for i, f := range files {
@@ -110,5 +109,5 @@ func describe(changes []FileChange) []string {
 			lines[i] += " (line ends only)"
 		}
 	}
-	return text.Some(lines, 20)
+	return lines
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/skillmoor/skillmoor/internal/audit"
 	"github.com/skillmoor/skillmoor/internal/fault"
@@ -137,7 +135,7 @@ func (p *Project) review(rules *policy.Policy, w *want, steps []*step, concerned
 	}
 	findings, err := audit.All(s.Content, w.claims.Permissions)
 	for _, f := range findings {
-		place := strings.TrimSuffix(fmt.Sprint(path.Join(w.key, f.File), ":", f.Line), ":0")
+		place := fault.Place(path.Join(w.key, f.File), f.Line)
 		if f.Severity == audit.Reported {
 			r.warnings = append(r.warnings, fault.Warn("audit-"+f.Rule, "%s: %s", place, f.Message))
 		} else if nested := f.File != skill.Markdown && skill.IsMarkdown(path.Base(f.File)); !was || nested { // an update's own are among its wider permissions

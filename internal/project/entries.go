@@ -98,5 +98,5 @@ func (e *entries) taken(c *choice, holder string) error {
 		code = fault.Ambiguous
 	}
 	return fault.New(code, "%s and %s would both be installed as %s", describe(e.manifest.Skills[holder]), describe(c.request), holder).
-		WithHint("add %s by itself with --as NAME, to give it another folder", text.Arg(describe(c.request)))
+		WithHint("add %s by itself with --as NAME, to give it another folder, or remove the other first", text.Arg(describe(c.request)))
 }

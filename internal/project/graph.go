@@ -35,14 +35,8 @@ func (p *Project) Tree(ctx context.Context, names []string) (*Graph, error) {
 	if len(roots) == 0 {
 		roots = sortedKeys(p.manifest.Skills)
 	}
-	below := map[string]bool{}
-	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
-		if !below[queue[0]] {
-			below[queue[0]], queue = true, append(queue, sortedKeys(p.lock.Skills[queue[0]].Dependencies)...)
-		}
-	}
 	graph := &Graph{Roots: roots}
-	for _, key := range sortedKeys(below) {
+	for _, key := range slices.Sorted(slices.Values(p.lock.Closure(roots...))) {
 		entry := p.lock.Skills[key]
 		graph.Skills = append(graph.Skills, GraphNode{key, entry.Ref, entry.Version, entry.Label(), entry.Requirement, entry.Dependencies})
 	}

@@ -79,6 +79,9 @@ func (p *Project) Import(ctx context.Context, options ImportOptions) (*Imported,
 	if err != nil {
 		return nil, err
 	}
+	if err := ts.checkSources(ctx, nil); err != nil { // which reads the policy
+		return nil, err
+	}
 	skills, err := ts.gatherImports(ctx, found.Skills, installed, options)
 	if err == nil {
 		err = ts.checkSources(ctx, nil)

@@ -144,6 +144,9 @@ func (ts *targets) placeImport(s *incoming) (err error) {
 			src = ts.localRepository(src.Dir)
 		}
 		if err == nil {
+			err = ts.rules.CheckSource(src)
+		}
+		if err == nil {
 			s.Within = cmp.Or(s.Within, src.Within)
 			src.Within, src.Browsed = "", ""
 			s.provider, err = ts.register(src)

@@ -96,6 +96,9 @@ func (ts *targets) startOf(s *incoming) ([]plumbing.Hash, error) {
 			}
 		}
 	}
+	if s.Ref != "" && s.Range+s.Tree+s.Hash == "" && len(s.folders) == 0 { // nothing else says what it should be
+		return nil, fault.New(fault.NotFound, "%s has no branch, tag or commit %s", provider.Source.URL, s.Ref)
+	}
 	tip, _, err := provider.Branch(ts.providers[s.provider].Branch)
 	if err != nil {
 		return nil, err

@@ -57,6 +57,14 @@ func (p *Project) indexRefs() map[lock.Ref]string {
 func every(string) bool { return true }
 func none(string) bool  { return false }
 
+// amongOrAll is among, for a command that takes no names to mean all.
+func amongOrAll(keys []string) func(string) bool {
+	if len(keys) == 0 {
+		return every
+	}
+	return among(keys)
+}
+
 // among returns the test for being one of the keys.
 func among(keys []string) func(string) bool {
 	set := make(map[string]bool, len(keys))

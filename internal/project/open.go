@@ -77,7 +77,10 @@ func (p *Project) locate(a access) (err error) {
 			return fault.New(fault.Usage, "%s is not a folder", p.options.Dir).WithHint("--project takes the folder that holds %s", lock.ManifestFile)
 		}
 	case !a.here:
-		dir = cmp.Or(nearest(dir, lock.ManifestFile), dir)
+		repo := nearest(dir, ".git")
+		if dir = cmp.Or(nearest(dir, lock.ManifestFile), dir); repo != "" && !contains(repo, dir) {
+			p.warn(fault.Warn("outer-project", "the project is in %s, outside this git repository", dir).WithHint("skillmoor init starts one here"))
+		}
 	}
 	if p.root, err = realPath(dir); err != nil {
 		return err

@@ -71,7 +71,7 @@ func (p *Project) Package(ctx context.Context, name string) (*Package, error) {
 // notice returns what the skill's provider was last seen to say of it.
 func (f *found) notice() registry.Notice {
 	if f.provider == nil {
-		return new(registry.Notices).About(nil, f.entry.Version, "")
+		return registry.DefaultNotice(f.entry.Version)
 	}
 	return f.track().KnownNotice(f.provider.KnownNotices(f.followed()), f.key)
 }

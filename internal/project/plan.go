@@ -92,8 +92,7 @@ func (p *Project) planFor(ctx context.Context, m *lock.Manifest, l *lock.Lock, l
 	if err := p.checkOverlap(pl); err != nil {
 		return nil, err
 	}
-	pl.wants = slices.DeleteFunc(pl.wants, func(w *want) bool { return !chosen(w.key) })
-	pl.steps = slices.DeleteFunc(pl.steps, func(s *step) bool { return !chosen(s.key) })
+	pl.narrow(chosen)
 	_, err = registry.Each(ctx, pl.steps, func(s *step) (_ struct{}, err error) {
 		s.state, err = p.inspect(ctx, s, look)
 		if s.want != nil && p.linking[s.key] != "" {
@@ -104,6 +103,11 @@ func (p *Project) planFor(ctx context.Context, m *lock.Manifest, l *lock.Lock, l
 		return
 	})
 	return pl, err
+}
+
+func (pl *plan) narrow(chosen func(key string) bool) {
+	pl.wants = slices.DeleteFunc(pl.wants, func(w *want) bool { return !chosen(w.key) })
+	pl.steps = slices.DeleteFunc(pl.steps, func(s *step) bool { return !chosen(s.key) })
 }
 
 // steps returns the folders that are wanted, and those that skillmoor may have put there before.
@@ -198,3 +202,53 @@ func (p *Project) checkOverlap(pl *plan) error {
 }
 
 func overlap(a, b string) bool { return contains(a, b) || contains(b, a) }
+
+// stepsOf returns the steps of the folders that should hold a skill.
+func (pl *plan) stepsOf(w *want) []*step {
+	first, _ := slices.BinarySearchFunc(pl.steps, w.key, func(s *step, key string) int { return cmp.Compare(s.key, key) })
+	var steps []*step
+	for _, s := range pl.steps[first:] {
+		if s.key != w.key {
+			break
+		}
+		if s.want == w {
+			steps = append(steps, s)
+		}
+	}
+	return steps
+}
+
+// stateOf returns the state of a skill: that of its folder which most needs attention.
+func stateOf(steps []*step) State {
+	for _, state := range []State{Unreadable, Linked, Edited, Foreign, Missing, Outdated, Drifted, Installed} {
+		if slices.ContainsFunc(steps, func(s *step) bool { return s.state == state }) {
+			return state
+		}
+	}
+	return Inactive
+}
+
+// toWrite returns the steps that get new files, grouped by skill.
+func (pl *plan) toWrite() [][]*step {
+	var groups [][]*step
+	for _, s := range pl.steps {
+		if s.want == nil || s.state != Missing && s.state != Outdated && !s.blocked() {
+			continue
+		}
+		if last := len(groups) - 1; last >= 0 && groups[last][0].want == s.want {
+			groups[last] = append(groups[last], s)
+		} else {
+			groups = append(groups, []*step{s})
+		}
+	}
+	return groups
+}
+
+// byAgentFolder groups the steps by the folder that holds them.
+func (pl *plan) byAgentFolder() map[string][]*step {
+	groups := map[string][]*step{}
+	for _, s := range pl.steps {
+		groups[filepath.Dir(s.dir)] = append(groups[filepath.Dir(s.dir)], s)
+	}
+	return groups
+}

@@ -94,7 +94,7 @@ func (p *Project) addPack(rules *policy.Policy, e edition, key string) error {
 // policyPin returns what a policy needs to know of a skill.
 func policyPin(m *lock.Manifest, key string, entry lock.Entry, notice registry.Notice) policy.Pin {
 	if notice.Channel == "" {
-		notice = new(registry.Notices).About(nil, entry.Version, "")
+		notice = registry.DefaultNotice(entry.Version)
 	}
 	return policy.Pin{
 		Key: key, Kind: entry.Kind, Source: m.Providers[entry.Ref.Provider].Source, Digest: entry.Digest, License: entry.License,

@@ -1,7 +1,10 @@
 package project
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -26,7 +29,7 @@ const (
 
 // prove traces each pin to its provider. It is what catches a pull request that edits a
 // committed skill and its digest together.
-func (p *Project) prove(ctx context.Context, wants []*want, online bool) ([]Provenance, error) {
+func (p *Project) prove(ctx context.Context, wants []*want, online bool, old *edition) ([]Provenance, error) {
 	proofs, err := registry.Each(ctx, wants, func(w *want) (Provenance, error) {
 		switch {
 		case w.entry.IsPath():
@@ -47,22 +50,31 @@ func (p *Project) prove(ctx context.Context, wants []*want, online bool) ([]Prov
 			return Unknown, err
 		}
 	})
+	errs := []error{err}
 	for i, w := range wants {
 		if proofs[i] == Proven && w.entry.Branch != "" {
-			p.checkBranch(ctx, w)
+			if err := p.checkBranch(ctx, w, old); err != nil {
+				proofs[i], errs = Disproven, append(errs, err)
+			}
 		}
 	}
-	return proofs, err
+	return proofs, errors.Join(errs...)
 }
 
-// checkBranch warns of a pin that is in the provider, but not on the branch that it names.
-// That is so after a force-push, and for a lock that takes someone's unmerged work.
-func (p *Project) checkBranch(ctx context.Context, w *want) {
+// checkBranch looks for a pin that is in the provider, but not on the branch that it names. A force-push can
+// leave an old pin so. One that is new since the base takes someone's unmerged work, under a false name.
+func (p *Project) checkBranch(ctx context.Context, w *want, old *edition) error {
 	on, err := registry.Do(ctx, func() (bool, error) { return w.provider.OnBranch(plumbing.NewHash(w.entry.Revision), w.entry.Branch) })
-	if err == nil && !on {
-		p.warn(fault.Warn("off-branch", "%s is pinned to %s, which is in %s but not on its branch %s", w.key, w.entry.Revision, w.provider.Name, w.entry.Branch).
-			WithHint("skillmoor update %s", w.key))
+	isNew := old != nil && !old.lock.Skills[w.key].Equal(w.entry)
+	if on || err != nil && !isNew {
+		return nil
 	}
+	problem := fmt.Sprintf("%s is pinned to %s, which is in %s but not on its branch %s", w.key, w.entry.Revision, w.provider.Name, w.entry.Branch)
+	if isNew {
+		return cmp.Or[error](err, fault.New(fault.ProvenanceMismatch, "%s", problem).WithHint("%s", w.repinHint()))
+	}
+	p.warn(fault.Warn("off-branch", "%s", problem).WithHint("skillmoor update %s", w.key))
+	return nil
 }
 
 func (w *want) prove() error {

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/skillmoor/skillmoor/internal/audit"
 	"github.com/skillmoor/skillmoor/internal/author"
 	"github.com/skillmoor/skillmoor/internal/compare"
 	"github.com/skillmoor/skillmoor/internal/fault"
@@ -84,7 +86,10 @@ func (p *Project) Publish(ctx context.Context, options PublishOptions) (*Publish
 		p.warn(fault.Warn("not-newest", "%s is already published, so %s will be an older release", newest, published.Version))
 	}
 	if !pub.checkout.OnRemoteBranch(ctx) {
-		p.warn(fault.Warn("not-pushed", "this commit is on none of the branches of %s; only the tag is pushed", published.Remote).WithHint("git push"))
+		if err := pub.checkHistory(ctx); err != nil {
+			return nil, err
+		}
+		p.warn(fault.Warn("not-pushed", "this commit is on none of the branches of %s; the tag takes it there, with its history", published.Remote).WithHint("git push"))
 	}
 	if options.DryRun {
 		return published, nil
@@ -134,16 +139,49 @@ func (p *Project) prepareToPublish(ctx context.Context, options PublishOptions) 
 	return pub, err
 }
 
-// checkPublishable refuses what every project would: a stale signature, or hidden text.
+// checkHistory keeps a tag from taking along what the author took out again, which is often a secret.
+func (pub *publication) checkHistory(ctx context.Context) error {
+	buried, err := pub.checkout.Buried(ctx)
+	if err != nil || len(buried) == 0 {
+		return err
+	}
+	return fault.New(fault.Usage, "the tag would also push earlier commits, with files that were since deleted").WithDetails(text.Some(buried, 10)...).
+		WithHint("squash those commits, or git push if they may be seen")
+}
+
+// checkSecrets refuses a release with a private key or a .env file.
+func checkSecrets(pin registry.Pin) error {
+	files, err := pin.Listing()
+	if err != nil {
+		return err
+	}
+	pkg, err := pin.Snapshot.Package(pin.Offer.Path)
+	if err != nil {
+		return err
+	}
+	findings, err := audit.All(contentOf(pkg, files), nil)
+	errs := []error{err}
+	for _, f := range findings {
+		if f.Rule == audit.PrivateKey || f.Rule == audit.SecretFile {
+			errs = append(errs, fault.New(fault.AuditFailed, "%s", f.Message).At(path.Join(pin.Offer.Path, f.File), f.Line).WithHint("take it out of the commits, and replace the secret if they were pushed"))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// checkPublishable refuses a secret, and what every project would: a stale signature, or hidden text.
 func (p *Project) checkPublishable(pin registry.Pin) error {
 	p.manifest, p.lock = &lock.Manifest{}, &lock.Lock{}
 	err := p.refusal(&policy.Policy{}, p.manifest, pin.Name, &pin)
-	if !isRefusal(err) {
+	if err == nil {
+		return checkSecrets(pin)
+	} else if !isRefusal(err) {
 		return err
 	}
 	var errs []error
 	for _, failure := range fault.List(err) {
-		if errs, failure.Hint = append(errs, failure), "take it out, and commit"; failure.Code == fault.SignatureInvalid {
+		errs, failure.Hint = append(errs, failure), "take it out, and commit"
+		if failure.Code == fault.SignatureInvalid {
 			failure.Hint = "run skillmoor sign again, and commit " + signing.File
 		}
 	}

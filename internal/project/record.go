@@ -12,6 +12,7 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/store"
+	"github.com/skillmoor/skillmoor/internal/text"
 )
 
 // stateDir holds what belongs to this checkout. Deleting it loses no pin.
@@ -52,14 +53,21 @@ func (c content) is(files store.Listing) bool {
 // file modes, and Python's bytecode.
 func (c content) underlies(files store.Listing) bool {
 	files = files.WithExecutables(c.Executables)
-	return files.Digest() == c.Digest ||
-		slices.DeleteFunc(files, func(f store.File) bool { return bytecodeDir(f.Path) != "" }).Digest() == c.Digest
+	return files.Digest() == c.Digest || withoutBytecode(files).Digest() == c.Digest
 }
 
-// bytecodeDir returns the __pycache__ folder that a file is in, or "".
+// Python leaves a number after one that it did not finish, and Numba has its own.
+var isBytecode = text.Pattern(`\.(?:py[co](?:\.\d+)?|nb[ic])$`)
+
+// withoutBytecode returns the other files, in the same memory.
+func withoutBytecode(files store.Listing) store.Listing {
+	return slices.DeleteFunc(files, func(f store.File) bool { return bytecodeDir(f.Path) != "" })
+}
+
+// bytecodeDir returns the __pycache__ folder that a file of bytecode is in, or "".
 func bytecodeDir(name string) string {
 	const dir = "__pycache__"
-	if before, _, found := strings.Cut("/"+name, "/"+dir+"/"); found {
+	if before, _, found := strings.Cut("/"+name, "/"+dir+"/"); found && isBytecode().MatchString(name) {
 		return strings.TrimPrefix(before+"/"+dir, "/")
 	}
 	return ""

@@ -47,11 +47,8 @@ func (p *Project) confine(ctx context.Context, name string, once sandbox.Permiss
 	if c.policy, err = p.policyOf(ctx, p.manifest, p.lock); err != nil {
 		return nil, err
 	}
-	for queue := []string{key}; len(queue) > 0; queue = queue[1:] {
-		if slices.ContainsFunc(c.wants, func(w *want) bool { return w.key == queue[0] }) {
-			continue
-		}
-		w, err := p.want(p.manifest, p.lock, queue[0])
+	for _, needed := range p.lock.Closure(key) {
+		w, err := p.want(p.manifest, p.lock, needed)
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +56,7 @@ func (p *Project) confine(ctx context.Context, name string, once sandbox.Permiss
 		if err != nil || len(dirs) == 0 {
 			return nil, cmp.Or[error](err, fault.New(fault.Usage, "%s is installed for no agent", w.key))
 		}
-		c.wants, c.Skills, queue = append(c.wants, w), append(c.Skills, filepath.Join(dirs[0], w.key)), append(queue, sortedKeys(w.entry.Dependencies)...)
+		c.wants, c.Skills = append(c.wants, w), append(c.Skills, filepath.Join(dirs[0], w.key))
 	}
 	if c.Project = p.root; p.options.Global {
 		c.Project = p.cwd

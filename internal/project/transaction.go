@@ -1,8 +1,11 @@
 package project
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -88,19 +91,27 @@ func (t *transaction) write(path string, content []byte, d durability) error {
 	return err
 }
 
-// replace puts content at path in one step. The temporary name is fixed, so that running
-// a killed command again clears it away.
 func replace(path string, content []byte, d durability) error {
 	if content == nil {
 		return os.Remove(path)
 	}
+	return replaceWith(path, d, func(out io.Writer) error {
+		_, err := out.Write(content)
+		return err
+	})
+}
+
+// replaceWith puts what is written at path in one step. The temporary name is fixed, so that
+// running a killed command again clears it away.
+func replaceWith(path string, d durability, write func(io.Writer) error) error {
 	temp := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
 	_ = os.Remove(temp)
 	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(content)
+	out := bufio.NewWriterSize(file, 64<<10)
+	err = cmp.Or(write(out), out.Flush())
 	if old, statErr := os.Stat(path); statErr == nil {
 		_ = file.Chmod(old.Mode().Perm()) // not every disk has modes
 	}

@@ -1,10 +1,10 @@
 package project
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -64,7 +64,15 @@ func (p *Project) Verify(ctx context.Context, names []string, online bool, base 
 	if result.Unmanaged, err = p.unmanaged(pl); err != nil {
 		return nil, err
 	}
-	policies, misruled := p.policiesFor(ctx, base, result)
+	var old *edition
+	if base != "" {
+		at, err := p.editionAt(ctx, base)
+		if err != nil {
+			return nil, err
+		}
+		old = &at
+	}
+	policies, misruled := p.policiesFor(ctx, base, old, result)
 	for _, failure := range fault.List(misruled) {
 		if failure.Hint == registry.GoOnline {
 			failure.Hint = "skillmoor verify --online fetches the policy-pack"
@@ -73,13 +81,11 @@ func (p *Project) Verify(ctx context.Context, names []string, online bool, base 
 	for _, rules := range policies {
 		misruled = errors.Join(misruled, p.checkUnmanaged(ctx, rules, pl))
 	}
-	if len(keys) > 0 {
-		pl.wants = slices.DeleteFunc(pl.wants, func(w *want) bool { return !slices.Contains(keys, w.key) })
-		pl.steps = slices.DeleteFunc(pl.steps, func(s *step) bool { return !slices.Contains(keys, s.key) })
-	}
+	chosen := amongOrAll(keys)
+	pl.narrow(chosen)
 
 	// Proving comes first: it fills the cache, so that changed files can be named.
-	proofs, unproven := p.prove(ctx, pl.wants, online)
+	proofs, unproven := p.prove(ctx, pl.wants, online, old)
 	folders, drift := p.verifyFolders(ctx, pl, outdated != nil)
 	_, untrue := registry.Each(ctx, pl.wants, func(w *want) (struct{}, error) {
 		if online && !w.entry.IsPath() { // proving has checked them
@@ -94,54 +100,40 @@ func (p *Project) Verify(ctx context.Context, names []string, online bool, base 
 		result.Skills = append(result.Skills, VerifiedSkill{w.key, stateOf(pl.stepsOf(w)), proofs[i], folders[w.key]})
 	}
 	p.warn(p.checkCommittable(ctx, slices.DeleteFunc(pl.steps, func(s *step) bool { return s.want == nil || s.expected() == nil }))...)
-	withdrawn := p.checkNotices(p.manifest, p.lock, func(key string) bool { return len(keys) == 0 || slices.Contains(keys, key) })
-	return result, errors.Join(outdated, drift, untrue, unproven, withdrawn, misruled)
+	withdrawn := p.checkNotices(p.manifest, p.lock, chosen)
+	return result, errors.Join(outdated, drift, p.checkAbandoned(old, result.Unmanaged), untrue, unproven, withdrawn, misruled)
+}
+
+// checkAbandoned refuses a folder that was locked at the base and no longer is: an agent still loads it, and nothing checks it.
+func (p *Project) checkAbandoned(old *edition, unmanaged []string) error {
+	if old == nil {
+		return nil
+	}
+	var errs []error
+	for _, label := range unmanaged {
+		if _, wasLocked := old.lock.Skills[path.Base(label)]; wasLocked {
+			errs = append(errs, fault.New(fault.InstallDrift, "%s was locked%s, and is still there with no pin", label, old.at).
+				WithHint("delete it, or move it to a folder such as team/%s and add that", path.Base(label)))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // policiesFor returns the policies that a verification goes by, and notes how they differ. A
 // pull request can loosen its own, so the base's holds as well.
-func (p *Project) policiesFor(ctx context.Context, base string, result *Verified) ([]*policy.Policy, error) {
+func (p *Project) policiesFor(ctx context.Context, base string, old *edition, result *Verified) ([]*policy.Policy, error) {
 	now, err := p.policyOf(ctx, p.manifest, p.lock)
 	if err != nil {
 		return nil, err
-	} else if base == "" {
+	} else if old == nil {
 		return []*policy.Policy{now}, nil
 	}
-	old, err := p.editionAt(ctx, base)
-	if err != nil {
-		return nil, err
-	}
-	then, err := p.loadPolicy(ctx, old)
+	then, err := p.loadPolicy(ctx, *old)
 	if err != nil {
 		return nil, atRevision(base, err)
 	}
 	result.PolicyChanges = policy.StandOf(old.manifest, then).Changes(policy.StandOf(p.manifest, now))
 	return []*policy.Policy{now, then}, nil
-}
-
-// stepsOf returns the steps of the folders that should hold a skill.
-func (pl *plan) stepsOf(w *want) []*step {
-	first, _ := slices.BinarySearchFunc(pl.steps, w.key, func(s *step, key string) int { return cmp.Compare(s.key, key) })
-	var steps []*step
-	for _, s := range pl.steps[first:] {
-		if s.key != w.key {
-			break
-		}
-		if s.want == w {
-			steps = append(steps, s)
-		}
-	}
-	return steps
-}
-
-// stateOf returns the state of a skill: that of its folder which most needs attention.
-func stateOf(steps []*step) State {
-	for _, state := range []State{Unreadable, Linked, Edited, Foreign, Missing, Outdated, Drifted, Installed} {
-		if slices.ContainsFunc(steps, func(s *step) bool { return s.state == state }) {
-			return state
-		}
-	}
-	return Inactive
 }
 
 func (p *Project) verifyFolders(ctx context.Context, pl *plan, outdated bool) (map[string][]VerifiedFolder, error) {
@@ -186,7 +178,7 @@ func (p *Project) driftError(s *step, changes []FileChange) error {
 	if s.want.local != nil {
 		against = "its source, " + s.want.entry.Path
 	}
-	failure := fault.New(fault.InstallDrift, "%s does not match %s", s.label, against).WithDetails(describe(changes)...)
+	failure := fault.New(fault.InstallDrift, "%s does not match %s", s.label, against).WithDetails(text.Some(describe(changes), 20)...)
 	if len(changes) > 0 {
 		failure.About = s.label + "/" + changes[0].Path
 	}

@@ -66,7 +66,7 @@ func (v *View) pins() []Pin {
 		entry, agents := p.lock.Skills[key], p.placed()[key].active
 		pins[i] = Pin{Key: key, Entry: entry, Active: agents != nil, Notice: notices[key]}
 		if pins[i].Notice.Status == "" {
-			pins[i].Notice = new(registry.Notices).About(nil, entry.Version, "")
+			pins[i].Notice = registry.DefaultNotice(entry.Version)
 		}
 		dirs, _ := folders.of(agents, lock.Claims{Kind: v.KindOf(pins[i])}) // install says why an agent folder is of no use
 		for _, dir := range dirs {

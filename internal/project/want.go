@@ -226,9 +226,17 @@ func (w *want) check(steps []*step) error {
 func readInstalled(dir string) (*skill.Skill, error) {
 	manifests := map[string][]byte{}
 	for _, name := range skill.ManifestNames {
-		if data, err := os.ReadFile(filepath.Join(dir, name)); err == nil {
-			manifests[name] = data
-		} else if !absent(err) {
+		// A path skill's source may be a symlink to anything.
+		info, err := os.Stat(filepath.Join(dir, name))
+		if absent(err) || err == nil && !info.Mode().IsRegular() {
+			continue
+		} else if err == nil {
+			err = skill.CheckSize(name, info.Size())
+		}
+		if err == nil {
+			manifests[name], err = os.ReadFile(filepath.Join(dir, name))
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

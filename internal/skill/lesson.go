@@ -47,7 +47,7 @@ func ReadLesson(file string, data []byte) (Lesson, error) {
 	get := func(key string) string { return f.node.get(key).text() }
 	l := Lesson{
 		Title: get("title"), Competence: get("competence"), Customer: get("customer"), Project: get("project"),
-		Source: get("source"), PromotedFrom: f.node.get("promoted_from").scalars(), UpdateOf: get("update_of"), Text: strings.Trim(doc.body, "\n"),
+		Source: get("source"), PromotedFrom: f.node.get("promoted_from").scalars(), UpdateOf: get("update_of"), Text: strings.TrimRight(strings.TrimLeft(doc.body, "\n"), " \t\n"),
 	}
 	if problem == nil && (l.Title == "" || l.Competence == "") {
 		problem = &Problem{Code: "invalid-lesson", Line: 1, Cause: "a lesson needs frontmatter with a title and a competence"}

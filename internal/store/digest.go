@@ -18,11 +18,11 @@ const digestPrefix = "sha256:"
 // Sum is a SHA-256.
 type Sum [sha256.Size]byte
 
+// Digest returns the sum as one is written.
+func (s Sum) Digest() Digest { return Digest(digestPrefix + hex.EncodeToString(s[:])) }
+
 // DigestOf returns the digest of data.
-func DigestOf(data []byte) Digest {
-	sum := sha256.Sum256(data)
-	return Digest(digestPrefix + hex.EncodeToString(sum[:]))
-}
+func DigestOf(data []byte) Digest { return Sum(sha256.Sum256(data)).Digest() }
 
 // Valid reports whether d is well formed.
 func (d Digest) Valid() bool {

@@ -3,16 +3,11 @@
 package tomldoc
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/BurntSushi/toml"
-
-	"github.com/skillmoor/skillmoor/internal/text"
 )
 
 // Doc is a valid TOML document with LF line ends.
@@ -41,14 +36,6 @@ func (s statement) nameIn(table toml.Key) (string, bool) {
 		return s.key[len(table)], true
 	}
 	return "", false
-}
-
-// Decode is toml.Decode for text that may be a stranger's.
-func Decode[T any](content string, into *T) (toml.MetaData, error) {
-	if line := text.TooDeep(content, "#", "\n"); line > 0 {
-		return toml.MetaData{}, toml.ParseError{Message: "this nests deeper than the limit of 64 levels", Position: toml.Position{Line: line}}
-	}
-	return toml.Decode(content, into)
 }
 
 // Parse splits text into statements. The decoder decides where one ends: it is the
@@ -211,7 +198,9 @@ func (d *Doc) header(table toml.Key, before []string) int {
 		return i
 	}
 	header, blank := statement{text: "[" + table.String() + "]\n", key: table, table: table, header: true}, statement{text: "\n"}
-	if i := slices.IndexFunc(d.statements, func(s statement) bool { return s.header && slices.Contains(before, s.key[0]) }); i >= 0 {
+	if i := slices.IndexFunc(d.statements, func(s statement) bool {
+		return s.header && slices.ContainsFunc(before, func(name string) bool { return s.under(strings.Split(name, ".")[0]) })
+	}); i >= 0 {
 		if above := d.withComments(i); above > 0 { // a comment at the very top is about the file
 			i = above
 		}
@@ -251,32 +240,4 @@ func trailer(text string) string {
 		}
 	}
 	return "\n"
-}
-
-var positioned = text.Pattern(`^toml: (?:line (\d+) )?\(last key "(.*?)"\): (.*)$`)
-
-// Explain returns the line and the cause of a decoding error, in words for the file's author.
-func Explain(err error) (line int, cause string) {
-	if parse, ok := errors.AsType[toml.ParseError](err); ok {
-		if parse.LastKey != "" && strings.HasPrefix(parse.Message, "must ") {
-			return parse.Position.Line, parse.LastKey + " " + parse.Message
-		}
-		return parse.Position.Line, parse.Message
-	}
-	if m := positioned().FindStringSubmatch(err.Error()); m != nil { // type errors have no structure
-		line, _ = strconv.Atoi(m[1])
-		return line, m[2] + " " + expected(m[3])
-	}
-	return 0, strings.TrimPrefix(err.Error(), "toml: ")
-}
-
-func expected(mismatch string) string {
-	_, goType, _ := strings.Cut(mismatch, "destination has type ")
-	if kind, ok := map[string]string{"string": "a string in quotes", "slice": "a list", "boolean": "true or false", "integer": "a number", "map": "a table"}[goType]; ok {
-		return "must be " + kind
-	}
-	if strings.Contains(mismatch, "expected table") {
-		return "must be a table"
-	}
-	return fmt.Sprintf("has the wrong type (%s)", mismatch)
 }
