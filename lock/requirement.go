@@ -66,7 +66,7 @@ func (r Requirement) Allows(version string) bool {
 func (r Requirement) validate() error {
 	branch, onBranch := r.Branch()
 	rev, onRev := r.Rev()
-	if onBranch && branch != "" || onRev && rev != "" {
+	if r == Any || onBranch && branch != "" || onRev && rev != "" {
 		return nil
 	}
 	if _, err := semver.NewConstraint(string(r)); err != nil {

@@ -155,7 +155,7 @@ func checkSecrets(pin registry.Pin) error {
 	if err != nil {
 		return err
 	}
-	pkg, err := pin.Snapshot.Package(pin.Offer.Path)
+	pkg, err := pin.Snapshot.Package(pin.Path)
 	if err != nil {
 		return err
 	}
@@ -163,7 +163,7 @@ func checkSecrets(pin registry.Pin) error {
 	errs := []error{err}
 	for _, f := range findings {
 		if f.Rule == audit.PrivateKey || f.Rule == audit.SecretFile {
-			errs = append(errs, fault.New(fault.AuditFailed, "%s", f.Message).At(path.Join(pin.Offer.Path, f.File), f.Line).WithHint("take it out of the commits, and replace the secret if they were pushed"))
+			errs = append(errs, fault.New(fault.AuditFailed, "%s", f.Message).At(path.Join(pin.Path, f.File), f.Line).WithHint("take it out of the commits, and replace the secret if they were pushed"))
 		}
 	}
 	return errors.Join(errs...)
