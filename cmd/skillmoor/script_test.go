@@ -174,7 +174,11 @@ func misbehave(fault string, n int, other string) func(http.ResponseWriter, *htt
 // requests [OTHER] prints what a server received since this was last called.
 func requests(ts *testscript.TestScript, _ bool, args []string) {
 	out := ts.Stdout()
-	for _, r := range ts.Value(append(args, "GIT")[0]).(*fixtures.Server).Requests() {
+	all := ts.Value(append(args, "GIT")[0]).(*fixtures.Server).Requests()
+	if len(all) > 1 && strings.Contains(all[0].Body, "ls-refs") && all[1].Body == "" { // these two are sent together
+		all[0], all[1] = all[1], all[0]
+	}
+	for _, r := range all {
 		words := regexp.MustCompile(`ls-refs|deepen 1|filter \S+|have`).FindAllString(r.Body, -1)
 		if wants := strings.Count(r.Body, "want "); wants > 0 {
 			words = append(words, fmt.Sprintf("wants=%d", wants))

@@ -57,15 +57,27 @@ func baseOf(response *http.Response) string {
 }
 
 func (t *httpTransport) exchange(ctx context.Context, request []byte, read func(*bufio.Reader) error) error {
+	return t.do(ctx, t.post(request, read))
+}
+
+func (t *httpTransport) post(request []byte, read func(*bufio.Reader) error) call {
 	header := http.Header{
 		"Git-Protocol": {"version=2"}, "Content-Type": {"application/x-" + service + "-request"}, "Accept": {"application/x-" + service + "-result"},
 	}
-	return t.do(ctx, call{t.base + "/" + service, header, request, func(response *http.Response, body *bufio.Reader) error {
+	return call{t.base + "/" + service, header, request, func(response *http.Response, body *bufio.Reader) error {
 		if response.StatusCode != http.StatusOK {
 			return &refusal{"the server answered " + statusOf(response)}
 		}
 		return read(body)
-	}})
+	}}
+}
+
+// foresee sends a request while the greeting is still on its way, which saves a round trip. It
+// tries once, and asks for no login. After the greeting, answered waits for it, and says whether read got the repository's answer.
+func (t *httpTransport) foresee(ctx context.Context, request []byte, read func(*bufio.Reader) error) (answered func() bool) {
+	c, base, done := t.post(request, read), t.base, make(chan error, 1)
+	go func() { done <- t.attempt(ctx, c) }()
+	return func() bool { return <-done == nil && t.base == base }
 }
 
 func (t *httpTransport) lfs(context.Context) (*web, link, error) {

@@ -74,17 +74,27 @@ func (s *server) connect(ctx context.Context) error {
 }
 
 func (s *server) Refs(ctx context.Context) (Refs, error) {
-	if err := s.connect(ctx); err != nil {
+	var early, refs Refs
+	into := func(refs *Refs) func(*bufio.Reader) error {
+		return func(r *bufio.Reader) (err error) {
+			*refs, err = readRefList(r)
+			return err
+		}
+	}
+	answered := func() bool { return false }
+	if web, ok := s.transport.(*httpTransport); ok && s.greeting == nil {
+		answered = web.foresee(ctx, listRefsRequest(), into(&early))
+	}
+	err := s.connect(ctx)
+	switch usable := answered(); {
+	case err != nil:
 		return Refs{}, err
-	}
-	if !s.greeting.v2 {
+	case !s.greeting.v2:
 		return s.greeting.refs, nil
+	case usable:
+		return early, nil
 	}
-	var refs Refs
-	err := s.transport.exchange(ctx, listRefsRequest(), func(r *bufio.Reader) (err error) {
-		refs, err = readRefList(r)
-		return err
-	})
+	err = s.transport.exchange(ctx, listRefsRequest(), into(&refs))
 	return refs, s.explain(err)
 }
 
