@@ -33,10 +33,16 @@ func (r *request) alter(from uint64, path string, flags uint64, change alteratio
 		return err
 	}
 	var stat unix.Stat_t
-	if unix.Fstat(r.hold(fd, nil), &stat) != nil || !allowed && !r.inScratch(fd) {
-		return unix.EACCES
+	if err := unix.Fstat(r.hold(fd, nil), &stat); err != nil {
+		return err
 	}
-	return change(descriptor(uint64(fd)), &stat)
+	switch kind := stat.Mode & unix.S_IFMT; {
+	case allowed || r.inScratch(fd) || kind == unix.S_IFREG && stat.Nlink == 0:
+		return change(descriptor(uint64(fd)), &stat)
+	case kind == unix.S_IFCHR || kind == unix.S_IFIFO: // as in cp -p FILE /dev/stdout, where nothing depends on it
+		return nil
+	}
+	return unix.EACCES
 }
 
 func setMode(mode uint64) alteration {

@@ -22,7 +22,8 @@ var credentials = strings.Fields(`.azure .kube .docker .password-store .vault-to
 	.local/share/keyrings Library/Keychains .mozilla .config/google-chrome .config/chromium .bash_history .zsh_history .gitconfig
 	.claude.json .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .config/github-copilot`)
 
-func isSecret(name string, isDir bool) bool {
+// IsSecret reports whether a file or folder of that name usually holds secrets.
+func IsSecret(name string, isDir bool) bool {
 	name = strings.ToLower(name)
 	if suffix, ok := strings.CutPrefix(name, ".env."); ok {
 		return suffix != "example" && suffix != "sample" && suffix != "template"
@@ -84,7 +85,7 @@ func (r *Rules) addGuards() {
 	for _, dir := range []string{p.Project, p.Home} {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if name := entry.Name(); entry.Type() == os.ModeSymlink && isSecret(name, true) {
+			if name := entry.Name(); entry.Type() == os.ModeSymlink && IsSecret(name, true) {
 				guard(Read, "what "+name+" leads to", filepath.Join(dir, name))
 			} else if entry.Type() == os.ModeSymlink && isProtected(name) {
 				guard(Write, "what "+name+" leads to", filepath.Join(dir, name))

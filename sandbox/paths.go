@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/skillmoor/skillmoor/internal/text"
 )
 
 // pathRules are the rules about files. They travel to the broker.
@@ -29,7 +31,7 @@ func (r *Rules) checkPath(access Access, path string) Verdict {
 	if slices.Contains(devices, path) || slices.Contains(streams, path) {
 		return Verdict{access, path, true, "a harmless device", false}
 	}
-	if clean := filepath.Clean(path); clean == path && (within(sharedMemory, path) || within("/dev/fd", path) || access == Read && within("/proc", path)) {
+	if clean := filepath.Clean(path); clean == path && (within(sharedMemory, path) || within("/dev/fd", path) || access == Read && within("/proc", path) && !leavesProc().MatchString(path)) {
 		return Verdict{access, path, true, "the sandbox has one of its own", false}
 	}
 	target, _ := resolve(path)
@@ -43,6 +45,8 @@ func (r *Rules) checkPath(access Access, path string) Verdict {
 	}
 	return verdict
 }
+
+var leavesProc = text.Pattern(`/(?:cwd|root|exe|fd|map_files)(?:/|$)`)
 
 const sharedMemory = "/dev/shm"
 
@@ -101,7 +105,7 @@ func (p *pathRules) denial(access Access, path string, isDir bool) string {
 	}
 	names := strings.Split(inner, "/")
 	for i, name := range names {
-		if isSecret(name, isDir || i < len(names)-1) {
+		if IsSecret(name, isDir || i < len(names)-1) {
 			return "always denied: " + name + " may hold secrets"
 		} else if access == Write && isProtected(name) {
 			return "always denied: " + name + " is git's, skillmoor's or an agent's"

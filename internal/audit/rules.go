@@ -10,6 +10,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/store"
 	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/sandbox"
 )
 
 // media are the binary files that skills commonly ship, and that nothing runs.
@@ -75,7 +76,7 @@ const (
 )
 
 func secretFile(file string) []Finding {
-	if name := strings.ToLower(path.Base(file)); name == ".env" || name == ".env.local" || name == ".netrc" || name == ".git-credentials" {
+	if sandbox.IsSecret(path.Base(file), false) {
 		return []Finding{{SecretFile, Reported, file, 0, "a file that usually holds secrets, which agents can read here"}}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/gitfetch"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/registry"
+	"github.com/skillmoor/skillmoor/sandbox"
 )
 
 // Checkout is an author's clean work tree, and the remote that it publishes to. It goes
@@ -144,20 +146,18 @@ func (c *Checkout) OnRemoteBranch(ctx context.Context) bool {
 	return err == nil && len(commits) == 0
 }
 
-// Buried returns the files that pushing HEAD would give the remote, though HEAD no longer has them.
-func (c *Checkout) Buried(ctx context.Context) ([]string, error) {
-	names, err := c.git.Output(ctx, c.beyond(slices.AppendSeq(slices.Clone(c.branches), maps.Values(c.tags))),
-		"log", "-z", "--format=", "--name-only", "--no-renames", "--no-show-signature", "--root", "--diff-filter=A", "--ignore-missing", "--stdin")
-	added := strings.FieldsFunc(string(names), func(r rune) bool { return r == 0 })
-	if err != nil || len(added) == 0 {
-		return nil, err
+// UnpushedSecrets returns the files that may hold a secret in the commits that a push of HEAD would give the remote.
+func (c *Checkout) UnpushedSecrets(ctx context.Context) ([]string, error) {
+	changed := func(more ...string) ([]string, error) {
+		args := slices.Concat(strings.Fields("log -z -m --root --format= --name-only --no-renames --no-show-signature --diff-filter=AM --ignore-missing --stdin"),
+			more, []string{"--not", "--remotes=" + c.Remote})
+		names, err := c.git.Output(ctx, c.beyond(slices.AppendSeq(slices.Clone(c.branches), maps.Values(c.tags))), args...)
+		return strings.FieldsFunc(string(names), func(r rune) bool { return r == 0 }), err
 	}
-	kept, err := c.git.Fields(ctx, nil, "ls-tree", "-rz", "--name-only", "--full-tree", c.Head.String())
-	slices.Sort(kept)
-	return slices.DeleteFunc(added, func(name string) bool {
-		_, found := slices.BinarySearch(kept, name)
-		return found
-	}), err
+	files, err := changed()
+	keys, keysErr := changed(`-GPRIVATE KEY( BLOCK)?-----(\\n|.?$)`)
+	files = slices.DeleteFunc(files, func(name string) bool { return !sandbox.IsSecret(path.Base(name), false) })
+	return slices.Compact(slices.Sorted(slices.Values(append(files, keys...)))), cmp.Or(err, keysErr)
 }
 
 // Push gives the remote the tag, at HEAD, and only then makes it here. It never forces, so

@@ -63,7 +63,7 @@ func (d *Draft) Place(existing map[string][]byte) (file string, repeats *Duplica
 	title := setOf(search.Words(d.Title))
 	for _, other := range files {
 		l, err := skill.ReadLesson(other, existing[other])
-		if err != nil || subject(l.Competence) != subject(d.Competence) || ofOthers(l, d.Lesson) {
+		if err != nil || subject(l.Competence) != subject(d.Competence) || ownedElsewhere(l, d.Lesson) && ownedElsewhere(d.Lesson, l) {
 			continue
 		}
 		words := setOf(search.Words(l.Title))
@@ -93,8 +93,8 @@ func (d *Draft) replaced(files []string, existing map[string][]byte) (string, er
 		return "", fault.New(fault.NotFound, "update_of is %s, and the package has no such lesson", d.UpdateOf).
 			WithHint("%s", text.Suggest(d.UpdateOf, files, "leave it out for a new lesson"))
 	}
-	if old, _ := skill.ReadLesson(files[i], existing[files[i]]); ofOthers(old, d.Lesson) {
-		return "", fault.New(fault.WouldOverwrite, "update_of is %s, which is another customer's or project's lesson", files[i]).WithHint("leave it out for a new lesson")
+	if old, _ := skill.ReadLesson(files[i], existing[files[i]]); ownedElsewhere(old, d.Lesson) {
+		return "", fault.New(fault.WouldOverwrite, "update_of is %s, which is another customer's or project's lesson", files[i]).WithHint("give the same customer and project, or leave it out for a new lesson")
 	}
 	return files[i], nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/search"
+	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/text"
 	"github.com/skillmoor/skillmoor/lock"
 )
@@ -24,7 +25,7 @@ func (d *Draft) Guard(m *lock.Manifest, l *lock.Lock) error {
 	const generalise = "say it without them, or propose it to a provider of layer 2 or 3"
 	// YAML's escapes are undone in the fields alone.
 	whole := strings.Join(append([]string{d.Content, d.Title, d.Competence, d.Source, d.UpdateOf}, d.PromotedFrom...), "\n")
-	starts, addresses := privatePlaces(m, l)
+	places, addresses := privatePlaces(m, l)
 	switch held := Holds(whole, slices.Concat(m.PrivateNames, addresses)); {
 	case m.PrivateNames == nil:
 		return refuse("%s does not say which names are private", lock.ManifestFile).WithHint(`list them under [lessons], as in private_names = ["Acme"], or write private_names = []`)
@@ -33,10 +34,17 @@ func (d *Draft) Guard(m *lock.Manifest, l *lock.Lock) error {
 	case held != nil:
 		return refuse("the lesson holds private names: %s", strings.Join(held, ", ")).WithDetails(d.linesWith(held)...).WithHint(generalise)
 	}
+	parts := func(path string) []string {
+		return strings.FieldsFunc(strings.ToLower(path), func(r rune) bool { return r == ':' || r == '/' })
+	}
+	isPrivate := func(part string) bool { return part != skill.LessonsDir && slices.Contains(places, part) }
 	for _, from := range d.PromotedFrom {
-		if first := strings.FieldsFunc(strings.ToLower(from), func(r rune) bool { return r == ':' || r == '/' }); len(first) > 1 && slices.Contains(starts, first[0]) {
+		if slices.ContainsFunc(parts(from), isPrivate) {
 			return refuse("promoted_from has %s, which names a private provider or package", from).WithHint("give the digests that skillmoor lesson suggest prints")
 		}
+	}
+	if source := parts(d.Source); len(source) > 1 && isPrivate(source[0]) {
+		return refuse("its source is in a private provider or package").WithHint(generalise)
 	}
 	return nil
 }
@@ -83,7 +91,7 @@ func Holds(content string, names []string) (held []string) {
 	for _, name := range names {
 		spellings := []string{name, spelledOut.Replace(norm.NFC.String(strings.ToLower(name)))}
 		for _, spelling := range spellings {
-			spellings = append(spellings, strings.ReplaceAll(spelling, "&", " and "))
+			spellings = append(spellings, strings.ReplaceAll(spelling, "&", " and "), strings.ReplaceAll(spelling, " and ", " & "))
 		}
 		if slices.ContainsFunc(spellings, func(spelling string) bool { return in.has(joined(spelling)) }) {
 			held = append(held, name)

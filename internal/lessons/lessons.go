@@ -37,10 +37,9 @@ type Provenance struct {
 // subject spells a competence one way.
 func subject(competence string) string { return strings.ToLower(strings.TrimRight(competence, "/")) }
 
-// ofOthers reports whether two lessons name different customers, or different projects.
-func ofOthers(a, b skill.Lesson) bool {
-	differ := func(a, b string) bool { return a != "" && b != "" && search.Fold(a) != search.Fold(b) }
-	return differ(a.Customer, b.Customer) || differ(a.Project, b.Project)
+// ownedElsewhere reports whether a lesson names a customer or project, and another does not name the same.
+func ownedElsewhere(l, other skill.Lesson) bool {
+	return l.Customer+l.Project != "" && (search.Fold(l.Customer) != search.Fold(other.Customer) || search.Fold(l.Project) != search.Fold(other.Project))
 }
 
 // Layered sorts one profession's blocks by layer, and says what each refines.

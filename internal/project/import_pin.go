@@ -80,6 +80,9 @@ func (ts *targets) startOf(s *incoming) ([]plumbing.Hash, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.Ref = strings.TrimPrefix(strings.TrimPrefix(s.Ref, "refs/heads/"), "refs/tags/"); s.Ref == "HEAD" {
+		s.Ref = ""
+	}
 	ref := cmp.Or(s.Ref, s.Near)
 	if at := cmp.Or(refs.Branches[ref], refs.Tags[ref]); !at.IsZero() {
 		return []plumbing.Hash{at}, nil
@@ -96,8 +99,8 @@ func (ts *targets) startOf(s *incoming) ([]plumbing.Hash, error) {
 			}
 		}
 	}
-	if s.Ref != "" && s.Range+s.Tree+s.Hash == "" && len(s.folders) == 0 { // nothing else says what it should be
-		return nil, fault.New(fault.NotFound, "%s has no branch, tag or commit %s", provider.Source.URL, s.Ref)
+	if asked := cmp.Or(s.Range, s.Ref); asked != "" && s.Tree+s.Hash == "" && len(s.folders) == 0 { // nothing else says what it should be
+		return nil, fault.New(fault.NotFound, "%s has no branch, tag or commit %s", provider.Source.URL, asked)
 	}
 	tip, _, err := provider.Branch(ts.providers[s.provider].Branch)
 	if err != nil {

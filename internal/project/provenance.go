@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -12,6 +13,7 @@ import (
 	"github.com/skillmoor/skillmoor/internal/fault"
 	"github.com/skillmoor/skillmoor/internal/skill"
 	"github.com/skillmoor/skillmoor/internal/text"
+	"github.com/skillmoor/skillmoor/lock"
 	"github.com/skillmoor/skillmoor/registry"
 )
 
@@ -51,9 +53,10 @@ func (p *Project) prove(ctx context.Context, wants []*want, online bool, old *ed
 		}
 	})
 	errs := []error{err}
+	held := slices.DeleteFunc(slices.Collect(maps.Values(p.lock.Skills)), func(e lock.Entry) bool { return !e.Requirement.Holds() && e.Tag == "" })
 	for i, w := range wants {
-		if proofs[i] == Proven && w.entry.Branch != "" {
-			if err := p.checkBranch(ctx, w, old); err != nil {
+		if branch, follows := p.branchOf(w, held); proofs[i] == Proven && follows {
+			if err := p.checkBranch(ctx, w, branch, old); err != nil {
 				proofs[i], errs = Disproven, append(errs, err)
 			}
 		}
@@ -61,15 +64,37 @@ func (p *Project) prove(ctx context.Context, wants []*want, online bool, old *ed
 	return proofs, errors.Join(errs...)
 }
 
-// checkBranch looks for a pin that is in the provider, but not on the branch that it names. A force-push can
-// leave an old pin so. One that is new since the base takes someone's unmerged work, under a false name.
-func (p *Project) checkBranch(ctx context.Context, w *want, old *edition) error {
-	on, err := registry.Do(ctx, func() (bool, error) { return w.provider.OnBranch(plumbing.NewHash(w.entry.Revision), w.entry.Branch) })
+// branchOf returns the branch that the manifest has a pin follow, whatever the lock calls it. It is empty for the
+// provider's default one. held are the pins that are at a tag, or held to a branch or rev, whose dependencies go with them.
+func (p *Project) branchOf(w *want, held []lock.Entry) (branch string, follows bool) {
+	entry := w.entry
+	if entry.IsPath() || entry.Tag != "" || entry.Requirement.Holds() {
+		return entry.Requirement.Branch()
+	}
+	for _, other := range held {
+		if entry.Requirement == "" && other.Ref.Provider == entry.Ref.Provider && (other.Revision == entry.Revision || other.Branch != "" && other.Branch == entry.Branch) {
+			return other.Requirement.Branch()
+		}
+	}
+	return w.followed(), true
+}
+
+// checkBranch looks for a pin that is in the provider, but not on its branch. A force-push can
+// leave an old pin so. One that is new since the base takes someone's unmerged work.
+func (p *Project) checkBranch(ctx context.Context, w *want, branch string, old *edition) error {
+	on, err := registry.Do(ctx, func() (bool, error) {
+		refs, err := w.provider.Refs()
+		if err != nil {
+			return false, err
+		}
+		branch = cmp.Or(branch, refs.Default)
+		return w.provider.OnBranch(plumbing.NewHash(w.entry.Revision), branch)
+	})
 	isNew := old != nil && !old.lock.Skills[w.key].Equal(w.entry)
 	if on || err != nil && !isNew {
 		return nil
 	}
-	problem := fmt.Sprintf("%s is pinned to %s, which is in %s but not on its branch %s", w.key, w.entry.Revision, w.provider.Name, w.entry.Branch)
+	problem := fmt.Sprintf("%s is pinned to %s, which is in %s but not on its branch %s", w.key, w.entry.Revision, w.provider.Name, branch)
 	if isNew {
 		return cmp.Or[error](err, fault.New(fault.ProvenanceMismatch, "%s", problem).WithHint("%s", w.repinHint()))
 	}

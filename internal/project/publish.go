@@ -139,18 +139,18 @@ func (p *Project) prepareToPublish(ctx context.Context, options PublishOptions) 
 	return pub, err
 }
 
-// checkHistory keeps a tag from taking along what the author took out again, which is often a secret.
+// checkHistory keeps a tag from taking a secret along. What the remote has already is not the tag's doing.
 func (pub *publication) checkHistory(ctx context.Context) error {
-	buried, err := pub.checkout.Buried(ctx)
-	if err != nil || len(buried) == 0 {
+	secrets, err := pub.checkout.UnpushedSecrets(ctx)
+	if err != nil || len(secrets) == 0 {
 		return err
 	}
-	return fault.New(fault.Usage, "the tag would also push earlier commits, with files that were since deleted").WithDetails(text.Some(buried, 10)...).
-		WithHint("squash those commits, or git push if they may be seen")
+	return fault.New(fault.AuditFailed, "the tag would push commits that the remote lacks, and these files in them may hold secrets").WithDetails(text.Some(secrets, 10)...).
+		WithHint("take them out of those commits, not only out of the last; or git push first, if they may be seen")
 }
 
-// checkSecrets refuses a release with a private key or a .env file.
-func checkSecrets(pin registry.Pin) error {
+// warnOfSecrets tells the author what every user's audit will.
+func (p *Project) warnOfSecrets(pin registry.Pin) error {
 	files, err := pin.Listing()
 	if err != nil {
 		return err
@@ -160,21 +160,20 @@ func checkSecrets(pin registry.Pin) error {
 		return err
 	}
 	findings, err := audit.All(contentOf(pkg, files), nil)
-	errs := []error{err}
 	for _, f := range findings {
 		if f.Rule == audit.PrivateKey || f.Rule == audit.SecretFile {
-			errs = append(errs, fault.New(fault.AuditFailed, "%s", f.Message).At(path.Join(pin.Path, f.File), f.Line).WithHint("take it out of the commits, and replace the secret if they were pushed"))
+			p.warn(fault.Warn(f.Rule, "%s: %s", fault.Place(path.Join(pin.Path, f.File), f.Line), f.Message))
 		}
 	}
-	return errors.Join(errs...)
+	return err
 }
 
-// checkPublishable refuses a secret, and what every project would: a stale signature, or hidden text.
+// checkPublishable refuses what every project would: a stale signature, or hidden text.
 func (p *Project) checkPublishable(pin registry.Pin) error {
 	p.manifest, p.lock = &lock.Manifest{}, &lock.Lock{}
 	err := p.refusal(&policy.Policy{}, p.manifest, pin.Name, &pin)
 	if err == nil {
-		return checkSecrets(pin)
+		return p.warnOfSecrets(pin)
 	} else if !isRefusal(err) {
 		return err
 	}

@@ -101,17 +101,17 @@ func (p *Project) Verify(ctx context.Context, names []string, online bool, base 
 	}
 	p.warn(p.checkCommittable(ctx, slices.DeleteFunc(pl.steps, func(s *step) bool { return s.want == nil || s.expected() == nil }))...)
 	withdrawn := p.checkNotices(p.manifest, p.lock, chosen)
-	return result, errors.Join(outdated, drift, p.checkAbandoned(old, result.Unmanaged), untrue, unproven, withdrawn, misruled)
+	return result, errors.Join(outdated, drift, p.checkAbandoned(old, result.Unmanaged, chosen), untrue, unproven, withdrawn, misruled)
 }
 
 // checkAbandoned refuses a folder that was locked at the base and no longer is: an agent still loads it, and nothing checks it.
-func (p *Project) checkAbandoned(old *edition, unmanaged []string) error {
+func (p *Project) checkAbandoned(old *edition, unmanaged []string, chosen func(key string) bool) error {
 	if old == nil {
 		return nil
 	}
 	var errs []error
 	for _, label := range unmanaged {
-		if _, wasLocked := old.lock.Skills[path.Base(label)]; wasLocked {
+		if _, wasLocked := old.lock.Skills[path.Base(label)]; wasLocked && chosen(path.Base(label)) {
 			errs = append(errs, fault.New(fault.InstallDrift, "%s was locked%s, and is still there with no pin", label, old.at).
 				WithHint("delete it, or move it to a folder such as team/%s and add that", path.Base(label)))
 		}

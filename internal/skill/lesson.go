@@ -114,8 +114,8 @@ func lessonFault(key string, value *yaml.Node) string {
 		return fmt.Sprintf("a lesson has no key %s; %s", key, text.Suggest(key, lessonKeys, "its keys are "+strings.Join(lessonKeys, ", ")))
 	case given == "":
 		return key + " is empty"
-	case key == "title" && value.LineComment != "" && value.Style == 0:
-		return "YAML ends the title at its #; put it in quotes"
+	case (key == "title" || key == "customer" || key == "project") && value.LineComment != "" && value.Style == 0:
+		return "YAML ends the " + key + " at its #; put it in quotes"
 	case key == "promoted_from" && value.Kind == yaml.SequenceNode && !slices.ContainsFunc(value.Content, notText):
 	case notText(value) || strings.ContainsFunc(given, unicode.IsControl):
 		return key + " must be one line of text"
