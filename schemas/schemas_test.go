@@ -26,6 +26,10 @@ var parsers = map[string]func([]byte) bool{
 	"skills.toml":   func(data []byte) bool { _, err := lock.ParseManifest(data, "/"); return err == nil },
 	"skills.lock":   func(data []byte) bool { _, err := lock.Parse(data); return err == nil },
 	"registry.toml": func(data []byte) bool { _, err := registry.ParseNotices(data); return err == nil },
+	"lesson": func(data []byte) bool { // its frontmatter, of which JSON is one spelling
+		fields, _ := asjson.File("a.toml", data)
+		return skill.CheckLesson("a.md", fmt.Appendf(nil, "---\n%s\n---\nText.\n", fields)) == nil
+	},
 	"skill.toml": func(data []byte) bool {
 		s, err := skill.Read("a", map[string][]byte{skill.Markdown: []byte("Text."), skill.TOML: data})
 		return err == nil && len(s.Lapses) == 0
@@ -61,6 +65,13 @@ func TestSchemasAgreeWithTheParsers(t *testing.T) {
 		{"skill.toml", "[permissions]\nread = ['x']", false},
 		{"registry.toml", "[[release]]\nskill = 'a'\nversions = '<1'\nstatus = 'yanked'\nchannel = 'beta'\nreason = 'r'\nreplacement = 'b'\n[renamed]\na = 'b'", true},
 		{"registry.toml", "[[release]]\nskill = 'a'\nstatus = 'gone'", false},
+		{"skills.toml", "[providers]\na = { git = 'https://git.example.com/a', layer = 3 }\n[lessons]\nprivate_names = []", true},
+		{"skills.toml", "[providers]\na = { git = 'https://git.example.com/a', layer = 4 }", false},
+		{"lesson", "title = 'A b'\ncompetence = 'urn:a:b'\ncustomer = 'c'\nproject = 'p'\nsource = 'promotion'\npromoted_from = ['x']\nupdate_of = 'y.md'", true},
+		{"lesson", "title = 'a/b'\ncompetence = 'urn:a:b'", false},
+		{"lesson", "title = 'A'\ncompetence = 'no uri'", false},
+		{"lesson", "title = 'A'\ncompetence = 'urn:a:b'\nsource = 'promotion'", false},
+		{"lesson", "title = 'A'\ncompetence = 'urn:a:b'\ncostumer = 'c'", false},
 	} {
 		var schema jsonschema.Schema
 		var document map[string]any
