@@ -19,11 +19,11 @@ func (r *request) alter(from uint64, path string, flags uint64, change alteratio
 	if path == "" && flags&unix.AT_EMPTY_PATH != 0 {
 		path, flags = descriptor(from), 0
 	}
-	start, name, how := r.start(from, path), r.theirs(path), unix.O_PATH|unix.O_CLOEXEC
 	e := r.find(r.writable, from, path, flags)
 	allowed := r.may(Write, e)
-	if allowed {
-		start, name = e.folder, e.name
+	start, name, how := e.folder, e.name, unix.O_PATH|unix.O_CLOEXEC
+	if !allowed {
+		start, name = r.start(from, path), r.theirs(path)
 	}
 	if allowed || flags&unix.AT_SYMLINK_NOFOLLOW != 0 {
 		how |= unix.O_NOFOLLOW

@@ -36,7 +36,7 @@ func (t *httpTransport) greet(ctx context.Context) (g *greeting, err error) {
 			}
 			return failure
 		case code != http.StatusOK:
-			return &refusal{"the server answered " + statusOf(response)}
+			return refusalIn(response)
 		case !strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-"+service):
 			return fault.New(fault.ProviderNotFound, "%s does not answer as a git server", t.name).
 				WithHint("use the repository's clone URL; static (dumb HTTP) hosting is not supported").Because(fault.NoSuchRepository)
@@ -61,15 +61,24 @@ func (t *httpTransport) exchange(ctx context.Context, request []byte, read func(
 }
 
 func (t *httpTransport) post(request []byte, read func(*bufio.Reader) error) call {
-	header := http.Header{
-		"Git-Protocol": {"version=2"}, "Content-Type": {"application/x-" + service + "-request"}, "Accept": {"application/x-" + service + "-result"},
-	}
-	return call{t.base + "/" + service, header, request, func(response *http.Response, body *bufio.Reader) error {
+	c := callTo(t.base, service, request, read)
+	c.header.Set("Git-Protocol", "version=2")
+	return c
+}
+
+// callTo returns the request to one of a repository's services.
+func callTo(base, name string, request []byte, read func(*bufio.Reader) error) call {
+	header := http.Header{"Content-Type": {"application/x-" + name + "-request"}, "Accept": {"application/x-" + name + "-result"}}
+	return call{base + "/" + name, header, request, func(response *http.Response, body *bufio.Reader) error {
 		if response.StatusCode != http.StatusOK {
-			return &refusal{"the server answered " + statusOf(response)}
+			return refusalIn(response)
 		}
 		return read(body)
 	}}
+}
+
+func refusalIn(response *http.Response) error {
+	return &refusal{"the server answered " + statusOf(response)}
 }
 
 // foresee sends a request while the greeting is still on its way, which saves a round trip. It

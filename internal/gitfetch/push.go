@@ -118,7 +118,7 @@ func (c *creation) overHTTP(ctx context.Context, a *address) error {
 	w, base, request := newWeb(a, repo), a.URL, []byte(nil)
 	err = w.do(ctx, call{url: base + "/info/refs?service=" + receivePack, read: func(response *http.Response, body *bufio.Reader) (err error) {
 		if response.StatusCode != http.StatusOK {
-			return &refusal{"the server answered " + statusOf(response)}
+			return refusalIn(response)
 		}
 		base = baseOf(response)
 		request, err = c.request(body)
@@ -127,13 +127,7 @@ func (c *creation) overHTTP(ctx context.Context, a *address) error {
 	if err != nil || c.existed {
 		return err
 	}
-	header := http.Header{"Content-Type": {"application/x-" + receivePack + "-request"}, "Accept": {"application/x-" + receivePack + "-result"}}
-	return w.do(ctx, call{base + "/" + receivePack, header, request, func(response *http.Response, body *bufio.Reader) error {
-		if response.StatusCode != http.StatusOK {
-			return &refusal{"the server answered " + statusOf(response)}
-		}
-		return c.report(body)
-	}})
+	return w.do(ctx, callTo(base, receivePack, request, c.report))
 }
 
 // through talks to a program that is git-receive-pack, or leads to it.

@@ -72,7 +72,10 @@ func (s *step) expected() store.Listing {
 	if s.written != nil {
 		return s.written
 	}
-	return slices.DeleteFunc(slices.Clone(s.found), func(f store.File) bool { return s.state != Installed && bytecodeDir(f.Path) != "" })
+	if s.state == Installed {
+		return slices.Clone(s.found)
+	}
+	return withoutBytecode(slices.Clone(s.found))
 }
 
 func (s *step) paths(files store.Listing) []string {
